@@ -5,10 +5,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from hypertab.errors import InputError
-from hypertab.io.options import ReadOptions
 from hypertab.models.registry import DEFAULT_MODELS, model_spec
 from hypertab.models.spec import Task
 from hypertab.preprocessing.transforms import TransformChoice
+from hypertab.reading_options import ReadOptions
 
 # The value of `group` or `study` that switches the automatic choice off.
 NO_COLUMN = "none"

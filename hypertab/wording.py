@@ -1,5 +1,6 @@
 """Small pieces of the sentences in notes and messages."""
 
+import re
 from collections.abc import Iterable
 from typing import SupportsInt
 
@@ -16,3 +17,24 @@ def examples(items: Iterable[str], most: int = 3) -> str:
     names = list(items)
     shown = ", ".join(quoted(name) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def listed(items: Iterable[str], most: int | None = 8) -> str:
+    items = list(items)
+    if most and len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def number_text(number: float) -> str:
+    return repr(number if isinstance(number, int) else float(number)).removesuffix(".0")
+
+
+def plain_name(name: str) -> str:
+    """A name without case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def words_in(name: str) -> list[str]:
+    """The words of a name such as HostSubject_ID, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from hypertab.report.words import duration, label, listed
+from hypertab.report.words import duration, label
 from hypertab.runs.engine import expected_core_seconds
 from hypertab.ui import state
 from hypertab.ui.choices import chosen, data_key, labelled_study, prepared
@@ -8,6 +8,7 @@ from hypertab.ui.options import check_options, model_options
 from hypertab.ui.runs import training_cores
 from hypertab.ui.training import train_button
 from hypertab.ui.widgets import literal, plain_errors
+from hypertab.wording import listed
 
 st.title("Train the models")
 study = labelled_study()

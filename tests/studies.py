@@ -6,9 +6,9 @@ from hypertab.cohort.prepare import prepare
 from hypertab.evaluation.fit import run_fit
 from hypertab.evaluation.plan import plan_fits
 from hypertab.evaluation.results import Results
-from hypertab.io.study import Study
 from hypertab.settings import Settings
 from hypertab.simulation import simulate_study
+from hypertab.study import Study
 
 
 def study_of(counts, metadata, units="counts"):

@@ -53,7 +53,7 @@ def names(text: str) -> tuple[str, ...]:
 
 def given_reading(arguments: dict[str, Any]) -> dict[str, Any]:
     """The reading options among a command's arguments that the user gave."""
-    from hypertab.io.options import ReadOptions
+    from hypertab.reading_options import ReadOptions
 
     given = {name: arguments[name] for name in ReadOptions.model_fields if arguments.get(name)}
     left_out: dict[str, list[str]] = {}

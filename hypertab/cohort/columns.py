@@ -50,6 +50,7 @@ def find_column(metadata: pd.DataFrame, name: str, purpose: str) -> str:
 
 def tidy(values: pd.Series) -> pd.Series:
     """Spell values that differ only in case or spaces in their commonest way, and blanks as ""."""
+    values = values.astype(str).fillna("")
     spelled: dict[str, str] = {}
     by_key: dict[str, str] = {}
     # Ties go by the alphabet, so that the order of the rows changes nothing.

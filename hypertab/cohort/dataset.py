@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from hypertab.cohort.covariates import Encoding, encode
-from hypertab.io.options import Units
 from hypertab.models.spec import Task
 from hypertab.preprocessing.base import closure
+from hypertab.reading_options import Units
 from hypertab.taxonomy import readable_names
 
 READ_DEPTH = "read depth"

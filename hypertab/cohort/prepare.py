@@ -15,10 +15,10 @@ from hypertab.cohort.duplicates import NO_PAIRS, find_duplicates
 from hypertab.cohort.outcome import Outcome, define_outcome
 from hypertab.cohort.subjects import link_samples
 from hypertab.errors import InputError
-from hypertab.io.study import Study
 from hypertab.preprocessing.ancombc import NEEDS_COUNTS
 from hypertab.preprocessing.filters import kept_features
 from hypertab.settings import NO_COLUMN, Settings
+from hypertab.study import Study
 from hypertab.wording import count, examples
 
 _PURPOSES = {

@@ -4,7 +4,7 @@ from hypertab.errors import InputError
 from hypertab.io.block import Block, block_draft
 from hypertab.io.draft import Draft, repeated
 from hypertab.io.grid import Grid, View
-from hypertab.io.options import ReadOptions
+from hypertab.reading_options import ReadOptions
 from hypertab.taxonomy import RANKS
 
 _RANK_OF_CODE = {rank[0].upper(): rank for rank in RANKS} | {"D": "kingdom"}

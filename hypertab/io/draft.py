@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io.options import Orientation, Units
-from hypertab.io.study import Match
+from hypertab.metadata.kinds import Declared
+from hypertab.reading_options import Orientation, Units
+from hypertab.study import Match
 from hypertab.wording import examples, quoted
 
 
@@ -23,6 +24,7 @@ class Draft:
     values: np.ndarray
     """(samples, features)"""
     fields: dict[str, list[str]] = field(default_factory=dict)
+    declared: dict[str, Declared] = field(default_factory=dict)
     lineages: dict[str, str] = field(default_factory=dict)
     units: Units | None = None
     orientation: Orientation | None = None
@@ -55,13 +57,6 @@ class Draft:
         self.values = self.values[:, as_slice(positions)]
         self.features = [self.features[position] for position in positions]
         self.lineages = {name: self.lineages[name] for name in self.features if name in self.lineages}
-
-    def keep_samples(self, positions: Sequence[int]) -> None:
-        self.values = self.values[as_slice(positions)]
-        self.samples = [self.samples[position] for position in positions]
-        self.fields = {name: [cells[at] for at in positions] for name, cells in self.fields.items()}
-        if self.unclassified is not None:
-            self.unclassified = self.unclassified[positions]
 
 
 def as_slice(positions: Sequence[int]) -> slice | list[int]:

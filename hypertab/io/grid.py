@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from hypertab.io.names import key
-from hypertab.io.numbers import HIDDEN, Style, find_style, parse_numbers
+from hypertab.io.numbers import HIDDEN, Style, find_decimal_mark, find_style, parse_numbers
+from hypertab.metadata.quantities import with_decimal_points
 from hypertab.wording import quoted
 
 
@@ -39,6 +40,11 @@ class Grid:
     def style(self) -> Style:
         style = find_style(self.lines, self.delimiter)
         return Style() if self.has_fractions and style.doubtful else style
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The one that the file shows beyond doubt."""
+        return "." if self.has_fractions else find_decimal_mark(self.lines, self.delimiter)
 
     @cached_property
     def _parsed(self) -> tuple[np.ndarray, np.ndarray]:
@@ -144,14 +150,4 @@ class View:
 
     def text(self, field: int) -> list[str]:
         """A field as metadata: as written, but with decimal points and no thousands marks in numbers."""
-        cells, style = self.written(field), self.grid.style
-        if style.doubtful:
-            # Whole counts elsewhere say nothing about a pH of 6.125.
-            style = Style(decimal=style.thousands or style.decimal)
-        if self.text_fields[field] or style == Style():
-            return cells
-        is_number = np.isfinite(self.values[:, field])
-        return [
-            "".join(style.plain(cell).split()) if number else cell
-            for cell, number in zip(cells, is_number, strict=True)
-        ]
+        return with_decimal_points(self.written(field), self.grid.decimal_mark)

@@ -1,6 +1,7 @@
 """From files of any role, in any order, to a Study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,15 @@ from hypertab.io.grid import Grid
 from hypertab.io.layout import Hints
 from hypertab.io.merge import merge, study_names
 from hypertab.io.metadata import join, report_match
-from hypertab.io.options import ReadOptions
 from hypertab.io.pairing import own_taxonomies, pair_metadata
 from hypertab.io.roles import Roles, assign_roles
 from hypertab.io.source import Source
-from hypertab.io.study import Study
 from hypertab.io.tables import read_one_table
-from hypertab.wording import count, examples, quoted
+from hypertab.metadata.column import find_column
+from hypertab.metadata.kinds import Declared, Kind
+from hypertab.reading_options import ReadOptions
+from hypertab.study import Study
+from hypertab.wording import examples, quoted
 
 AUTOMATIC = ReadOptions()
 
@@ -54,6 +57,10 @@ def build_study(
     columns: Sequence[str] = (),
 ) -> Study:
     """`load_study` for files that are parsed already. They are left unchanged, and can be used again."""
+    if unknown := options.roles.keys() - {source.name for source in (*sources, *metadata)}:
+        raise InputError(
+            f"There is no file {examples(sorted(unknown))} to give a role to. Name it without its folder."
+        )
     roles = assign_roles(sources, metadata, options)
     requested = frozenset([*columns, *options.metadata_fields, *options.leave_out])
     owners = [source for source, _ in roles.tables]
@@ -66,9 +73,19 @@ def build_study(
     report_match(draft)
     _report_unused(draft, roles, options)
     _check_named_columns(draft, roles, options)
+    study = _finish(draft, [*sources, *metadata]).with_metadata_columns([*columns, *options.metadata_fields])
+    study = with_column_types(study, options.column_types)
     for column, values in options.leave_out.items():
-        _leave_out(draft, column, values)
-    return _finish(draft, [*sources, *metadata]).with_metadata_columns([*columns, *options.metadata_fields])
+        study = _leave_out(study, column, values)
+    return study
+
+
+def with_column_types(study: Study, kinds: Mapping[str, Kind]) -> Study:
+    declared = dict(study.declared)
+    for name, kind in kinds.items():
+        name = find_column(study.columns, name, "a type").name
+        declared[name] = replace(declared.get(name, Declared()), kind=kind)
+    return replace(study, declared=declared) if kinds else study
 
 
 def _read_tables(roles: Roles, options: ReadOptions, requested: frozenset[str]) -> list[Draft]:
@@ -99,8 +116,8 @@ def _report_unused(draft: Draft, roles: Roles, options: ReadOptions) -> None:
 
 
 def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> None:
-    for name in (*options.metadata_fields, *options.leave_out):
-        if name not in draft.fields and (name in options.leave_out or name not in draft.features):
+    for name in options.metadata_fields:
+        if name not in draft.fields and name not in draft.features:
             raise InputError(
                 f"There is no column or leading row called {quoted(name)}. "
                 + (
@@ -116,28 +133,10 @@ def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> No
         raise InputError(f"No file has a column {quoted(chosen)} to take the sample IDs from.{known}")
 
 
-def _leave_out(draft: Draft, column: str, values: Sequence[str]) -> None:
-    def folded(text: str) -> str:
-        return " ".join(text.casefold().split())
-
-    cells = [folded(cell) for cell in draft.fields[column]]
-    unwanted = {folded(value) for value in values}
-    if absent := [value for value in values if folded(value) not in cells]:
-        held = list(dict.fromkeys(draft.fields[column]))
-        draft.warn(
-            f"No sample has {quoted(column)} = {examples(absent)} to leave out. It holds {examples(held, 8)}."
-        )
-    kept = [at for at, cell in enumerate(cells) if cell not in unwanted]
-    if not kept:
-        raise InputError(f"Leaving out {examples(values)} of {quoted(column)} leaves no samples. Keep some.")
-    if len(kept) < len(cells):
-        present = np.count_nonzero(draft.values.any(axis=0))
-        draft.keep_samples(kept)
-        emptied = present - np.count_nonzero(draft.values.any(axis=0))
-        draft.charge(
-            f"Leaving out {quoted(column)} = {examples(values, 8)} cost "
-            f"{count(len(cells) - len(kept), 'sample')}, and emptied {count(emptied, 'feature')}."
-        )
+def _leave_out(study: Study, name: str, values: Sequence[str]) -> Study:
+    column = find_column(study.columns, name, "leaving samples out")
+    unwanted = np.any([column.matching(value) for value in values], axis=0)
+    return study.without(unwanted, f"{column.name} = {', '.join(values)}")
 
 
 def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
@@ -159,6 +158,7 @@ def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
         costs=tuple(draft.costs),
         questions=tuple(dict.fromkeys(draft.questions)),
         match=draft.match,
+        declared=draft.declared,
         unclassified=None if draft.unclassified is None else pd.Series(draft.unclassified, index),
     )
 
@@ -180,6 +180,7 @@ def describe(study: Study) -> dict[str, Any]:
         "sheet": study.sheet,
         "empty_samples": [] if study.units == "numeric" else study.table.index[totals == 0].tolist(),
         "metadata_columns": study.metadata.columns.tolist(),
+        "column_types": {name: column.kind for name, column in study.columns.items()},
     }
     if match := study.match:
         description |= {

@@ -12,7 +12,7 @@ from hypertab.io import names
 from hypertab.io.draft import Draft, made_unique, repeated
 from hypertab.io.limits import check_shape
 from hypertab.io.source import Source
-from hypertab.io.study import Match
+from hypertab.study import Match
 from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
 from hypertab.wording import count, examples
 
@@ -115,6 +115,7 @@ def merge(drafts: Sequence[Draft], studies: Sequence[str]) -> Draft:
         merged.costs += [label + note for note in draft.costs if not one_sample_each]
         merged.questions += draft.questions
         merged.choices |= draft.choices
+        merged.declared |= draft.declared
     for setting in ("orientation", "rank", "cutoff", "sheet"):
         found = {getattr(draft, setting) for draft in drafts}
         setattr(merged, setting, found.pop() if len(found) == 1 else None)

@@ -7,13 +7,16 @@ from functools import cached_property
 from hypertab.errors import InputError
 from hypertab.io import names
 from hypertab.io.draft import Draft, made_unique, repeated, require_unique
-from hypertab.io.grid import Grid, View
+from hypertab.io.grid import Grid, View, split_cells
 from hypertab.io.ids import RepairOffered, find_repairs, loose
 from hypertab.io.layout import is_row_numbers
 from hypertab.io.numbers import HIDDEN
-from hypertab.io.options import ReadOptions
-from hypertab.io.study import Match
+from hypertab.metadata.kinds import Declared, Kind
+from hypertab.reading_options import ReadOptions
+from hypertab.study import Match
 from hypertab.wording import count, examples, quoted
+
+_QIIME_TYPES: dict[str, Kind] = {"numeric": "number", "categorical": "category"}
 
 
 @dataclass(eq=False)
@@ -87,6 +90,7 @@ def join(draft: Draft, sheets: Sequence[Metadata], options: ReadOptions, request
         grid = sheet.grid
         draft.notes += grid.notes
         _refuse_stray_cells(grid)
+        _refuse_short_lines(grid, draft.samples)
         column = _id_column(draft, sheet, options.id_column)
         ids = grid.column(sheet.columns[column])
         offered = find_repairs(draft.samples, ids)
@@ -104,8 +108,11 @@ def join(draft: Draft, sheets: Sequence[Metadata], options: ReadOptions, request
             if name != column or name in requested:
                 cells = grid.column(at) if name == column else View(grid).text(at)
                 _add_field(draft, name, ["" if row is None else cells[row] for row in positions], grid.name)
+        draft.declared |= _directives(grid)
         matched |= found
-        extra += [name for name in ids if name and name not in needed and not names.is_total(name)]
+        extra += [
+            name for name in ids if name[:1] not in "#" and name not in needed and not names.is_total(name)
+        ]
         repairs |= offered
         where = f"the column {quoted(column)}" if grid.header[sheet.columns[column]] else "the row names"
         draft.choices["id_column"] = tuple(sheet.columns)
@@ -150,6 +157,32 @@ def _refuse_stray_cells(grid: Grid) -> None:
         f"{grid.name}, line {grid.line_numbers[row]} has more cells than the header. Put quotes around any "
         "text that holds the separator, or save the file from a spreadsheet."
     )
+
+
+def _refuse_short_lines(grid: Grid, samples: Sequence[str]) -> None:
+    """A lost separator moves the rest of its row under the wrong names, and a cut file ends mid-value."""
+    named = max(at for at, name in enumerate(grid.header) if name or not at) + 1
+    for row, cells in grid.short_rows.items():
+        first = grid.column(0)[row]
+        if cells < named and (first in samples or (cells > 1 and not first.startswith("#"))):
+            raise InputError(
+                f"{grid.name}, line {grid.line_numbers[row]} has {count(cells, 'cell')} where {named} are "
+                "expected. The file may be cut short: export it again, or complete the line, with an empty "
+                "cell for each missing value."
+            )
+
+
+def _directives(grid: Grid) -> dict[str, Declared]:
+    """What QIIME 2's #q2:types and #q2:missing lines say of each column."""
+    rows = {
+        cells[0]: dict(zip(grid.header[1:], cells[1:], strict=False))
+        for cells in (split_cells(line.lower(), grid.delimiter) for line in grid.comments)
+    }
+    types, missing = rows.get("#q2:types", {}), rows.get("#q2:missing", {})
+    return {
+        name: Declared(_QIIME_TYPES.get(types.get(name, "")), missing.get(name) or None)
+        for name in (*types, *missing)
+    }
 
 
 def _id_column(draft: Draft, sheet: Metadata, chosen: str | None) -> str:

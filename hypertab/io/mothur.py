@@ -8,7 +8,7 @@ from hypertab.io.draft import Draft
 from hypertab.io.grid import Grid, View
 from hypertab.io.names import is_feature
 from hypertab.io.numbers import NUMBER
-from hypertab.io.options import ReadOptions
+from hypertab.reading_options import ReadOptions
 
 _USUAL_CUTOFF = "0.03"
 

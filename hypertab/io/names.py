@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from hypertab.taxonomy import RANKS, split_lineage
+from hypertab.wording import plain_name as key
 
 Test = Callable[[str], object]
 
@@ -80,11 +81,6 @@ _TRAIT = re.compile(
     r"(?:age|bmi|sex|gender|label|class|target|outcome|group|diagnosis|ph)(?: ?\(.*\))?", re.IGNORECASE
 )
 _TOKEN = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]+(?![a-z])|[a-z]")
-
-
-def key(name: str) -> str:
-    """A name without case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def is_id_heading(name: str) -> bool:

@@ -50,6 +50,15 @@ def find_style(lines: Sequence[str], delimiter: str) -> Style:
     return Style()
 
 
+def find_decimal_mark(lines: Sequence[str], delimiter: str) -> str | None:
+    point, comma = (_role_of(mark, lines, delimiter)[0] for mark in ".,")
+    if comma == "decimal" or point == "thousands":
+        return ","
+    if point == "decimal" or comma == "thousands" or delimiter == ",":
+        return "."
+    return "," if comma == "either" and delimiter == ";" else None
+
+
 def _marked_cells(mark: str, lines: Sequence[str], delimiter: str) -> Iterator[str]:
     """Numbers that hold `mark`. The first column is passed over, since IDs may look like anything."""
     written = HIDDEN if mark == delimiter else mark

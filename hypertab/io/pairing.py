@@ -1,6 +1,5 @@
 """Which metadata and which taxonomy belong to which table."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from hypertab.io import names
 from hypertab.io.draft import Draft, repeated
 from hypertab.io.metadata import Metadata
 from hypertab.io.source import Source
+from hypertab.wording import words_in
 
 _RENAME = "Give each table and its companions a name in common, such as a_counts.csv and a_metadata.csv."
 
@@ -93,12 +93,8 @@ def _closest(
 
 def _share_a_word(source: Source, name: str, sources: Sequence[Source]) -> bool:
     """Whether a file's name has a word that is in this table's name and in no other's."""
-    others = {word for other in sources if other is not source for word in _words(other.stem)}
-    return bool((_words(source.stem) - others) & _words(name))
-
-
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)}
+    others = {word for other in sources if other is not source for word in words_in(other.stem)}
+    return not (set(words_in(source.stem)) - others).isdisjoint(words_in(name))
 
 
 def _rows_of_study(sheet: Metadata, study: str) -> Metadata:

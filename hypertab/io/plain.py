@@ -15,8 +15,8 @@ from hypertab.io.grid import Grid, View
 from hypertab.io.layout import Hints, find_id_column, is_row_numbers, samples_are_columns
 from hypertab.io.limits import check_shape
 from hypertab.io.numbers import NUMBER
-from hypertab.io.options import ReadOptions
 from hypertab.io.units import check_values, find_units
+from hypertab.reading_options import ReadOptions
 from hypertab.taxonomy import split_lineage
 from hypertab.wording import count, examples
 

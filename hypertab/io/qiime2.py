@@ -10,9 +10,9 @@ from hypertab.io.delimited import read_delimited
 from hypertab.io.draft import Draft
 from hypertab.io.grid import Grid
 from hypertab.io.layout import Hints
-from hypertab.io.options import ReadOptions
 from hypertab.io.packing import read_member
 from hypertab.io.plain import read_plain
+from hypertab.reading_options import ReadOptions
 from hypertab.taxonomy import RANKS, split_lineage
 
 

@@ -11,10 +11,10 @@ from hypertab.io.annotation import lineage_column, rank_columns, read_taxonomy
 from hypertab.io.grid import Grid
 from hypertab.io.ids import loose
 from hypertab.io.metadata import Metadata
-from hypertab.io.options import ReadOptions
 from hypertab.io.source import Source
 from hypertab.io.tables import Table, has_table_format
 from hypertab.io.units import probe
+from hypertab.reading_options import ReadOptions
 from hypertab.wording import examples, quoted
 
 
@@ -41,31 +41,37 @@ def assign_roles(sources: Sequence[Source], known_metadata: Sequence[Source], op
     roles = Roles()
     undecided: list[tuple[Source, Grid]] = []
     for source in [*sources, *known_metadata]:
+        stated = options.roles.get(source.name)
+        no_table = stated != "table" if stated else source in known_metadata
         for content in source.contents:
             if isinstance(content, qiime2.Unusable):
                 roles.unused.append(content.reason)
             elif not isinstance(content, Grid):
-                if source in known_metadata:
+                if no_table:
                     raise InputError(f"{source.name} is a table of abundances. Give it as the table.")
                 roles.tables.append((source, content))
-            elif source not in known_metadata and (
-                has_table_format(content) or (options.sheet and content.sheet == options.sheet)
+            elif not no_table and (
+                stated or has_table_format(content) or (options.sheet and content.sheet == options.sheet)
             ):
                 roles.tables.append((source, content))
-            elif (taxonomy := read_taxonomy(content)) is not None:
+            elif stated != "metadata" and (taxonomy := read_taxonomy(content)) is not None:
                 roles.taxonomies.append((source, content.name, taxonomy))
-            elif source in known_metadata or qiime2.is_metadata(content):
+            elif stated == "taxonomy":
+                raise InputError(
+                    f"{content.name} cannot be the taxonomy, which has the features' names, their lineages "
+                    "and no abundances. Choose another role for it (--role)."
+                )
+            elif no_table or qiime2.is_metadata(content):
                 roles.metadata.append(_as_metadata(source, content))
             else:
                 undecided.append((source, content))
 
-    if len(undecided) == 1 and not roles.tables and (known_metadata or not _is_mostly_words(undecided[0][1])):
+    has_metadata = bool(known_metadata) or "metadata" in options.roles.values()
+    if len(undecided) == 1 and not roles.tables and (has_metadata or not _is_mostly_words(undecided[0][1])):
         roles.tables += undecided
     else:
         # The likeliest table goes first, and the others are judged against it.
-        for source, grid in sorted(undecided, key=lambda pair: (_names_taxa(pair[1]), _numbers(pair[1])))[
-            ::-1
-        ]:
+        for source, grid in sorted(undecided, key=lambda pair: _likeness_to_a_table(pair[1]))[::-1]:
             if _is_table(grid, [table for _, table in roles.tables]):
                 roles.tables.append((source, grid))
             else:
@@ -88,6 +94,15 @@ def _as_metadata(source: Source, grid: Grid) -> Metadata:
 
 def _numbers(grid: Grid) -> int:
     return int(grid.numbers_in_columns.sum())
+
+
+def _likeness_to_a_table(grid: Grid) -> tuple[bool, bool, int]:
+    return _names_taxa(grid), not _holds_only_flags(grid), _numbers(grid)
+
+
+def _holds_only_flags(grid: Grid) -> bool:
+    values = probe(grid.values)[:, 1:]
+    return bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
 
 
 def _names_taxa(grid: Grid) -> bool:
@@ -152,6 +167,8 @@ def _is_table(grid: Grid, tables: Sequence[Table]) -> bool:
     sparse = np.mean(probe(grid.values) == 0) >= 0.3
     ids = {loose(label) for label in grid.column(0)}
     same_ids = any(ids.intersection(map(loose, labels)) for table in tables for labels in _labels(table))
+    if same_ids and _holds_only_flags(grid):
+        return False
     same_rows = any(isinstance(t, Grid) and ids.intersection(map(loose, t.column(0))) for t in tables)
     if same_ids and (grid.keys[0] in names.SAMPLE_ID or names.share(names.is_sample, grid.column(0)) > 0.5):
         return bool(sparse and not described)

@@ -8,9 +8,9 @@ from hypertab.io.annotation import annotate
 from hypertab.io.draft import Draft
 from hypertab.io.grid import Grid
 from hypertab.io.layout import Hints
-from hypertab.io.options import ReadOptions
 from hypertab.io.plain import read_plain
 from hypertab.io.units import check_values, find_units
+from hypertab.reading_options import ReadOptions
 from hypertab.wording import count
 
 Table = Grid | Draft | qiime2.Barplot

@@ -6,7 +6,7 @@ import numpy as np
 
 from hypertab.errors import InputError
 from hypertab.io.draft import Draft
-from hypertab.io.options import Units
+from hypertab.reading_options import Units
 from hypertab.wording import count
 
 _PROBE_CELLS = 200_000

@@ -9,7 +9,8 @@ from hypertab.evaluation.statistics import ALPHA
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.performance import model_series
-from hypertab.report.words import label, listed, p_text
+from hypertab.report.words import label, p_text
+from hypertab.wording import listed
 
 
 def ranking_blocks(ranking: Ranking, score: str) -> list[Block]:

@@ -11,7 +11,8 @@ from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import spread_chart
 from hypertab.report.plots import GREY, Series
 from hypertab.report.verdict import covariate_note
-from hypertab.report.words import label, listed, p_text
+from hypertab.report.words import label, p_text
+from hypertab.wording import listed
 
 
 def association_blocks(found: list[Association], target: str) -> list[Block]:

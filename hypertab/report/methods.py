@@ -12,9 +12,9 @@ from hypertab.preprocessing.ancombc import MIN_PREVALENCE, PSEUDOCOUNT
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import input_of
 from hypertab.report.references import cited_in
-from hypertab.report.words import label, listed
+from hypertab.report.words import label
 from hypertab.settings import NO_COLUMN
-from hypertab.wording import count
+from hypertab.wording import count, listed
 
 
 def methods(results: Results) -> list[Block]:

@@ -16,9 +16,8 @@ from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note
 from hypertab.report.plots import GREY, Series, class_colour
-from hypertab.report.words import listed
 from hypertab.settings import Settings
-from hypertab.wording import count
+from hypertab.wording import count, listed
 
 _ORDINATION_FEATURES = 500
 _CELLS_DRAWN = 1_000_000

@@ -10,7 +10,8 @@ from hypertab.evaluation.taxa import STABLE_TOP, column_values, differential_tab
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.plots import GREY, Series, class_colour
-from hypertab.report.words import label, listed
+from hypertab.report.words import label
+from hypertab.wording import listed
 
 _SHOWN = 15
 _BOXES = 8

@@ -7,7 +7,8 @@ from hypertab.evaluation.metrics import METRICS
 from hypertab.evaluation.results import Results
 from hypertab.evaluation.statistics import ALPHA, fold_estimate, paired_difference
 from hypertab.report.blocks import Note
-from hypertab.report.words import label, listed, outcome_name, p_text, predictor_name, score_name
+from hypertab.report.words import label, outcome_name, p_text, predictor_name, score_name
+from hypertab.wording import listed
 
 
 def verdict(results: Results) -> list[Note]:

@@ -1,21 +1,13 @@
 """Small pieces of wording that all sections share."""
 
-from collections.abc import Iterable
-
 from hypertab.evaluation.metrics import METRICS
 from hypertab.evaluation.results import Results
 from hypertab.models.registry import model_spec
+from hypertab.wording import listed
 
 
 def label(model: str) -> str:
     return model_spec(model).label
-
-
-def listed(items: Iterable[str], most: int = 8) -> str:
-    items = list(items)
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def p_text(p_value: float) -> str:

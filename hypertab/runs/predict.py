@@ -16,12 +16,12 @@ from hypertab.evaluation.statistics import Evidence
 from hypertab.evaluation.training import one_thread, predict
 from hypertab.evaluation.validation import Overlap, Prediction
 from hypertab.io import match_features
-from hypertab.io.options import ReadOptions
-from hypertab.io.study import Study
 from hypertab.models.storage import load_model
 from hypertab.preprocessing.base import closure
+from hypertab.reading_options import ReadOptions
 from hypertab.runs.folder import RunFolder
 from hypertab.settings import Settings
+from hypertab.study import Study
 from hypertab.wording import count, examples
 
 # One profile lists only its own taxa, so it may lack much of a study's; but most of it must be known.

@@ -6,10 +6,10 @@ from pathlib import Path
 from hypertab.cohort.prepare import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
-from hypertab.io.study import Study
 from hypertab.runs.files import read_record
 from hypertab.runs.folder import RunFolder, fingerprint
 from hypertab.settings import Settings
+from hypertab.study import Study
 
 
 def start_run(tables: Sequence[Path], metadata: Sequence[Path], settings: Settings, out: Path) -> RunFolder:

@@ -7,8 +7,8 @@ import streamlit as st
 
 from hypertab.cohort.dataset import Dataset
 from hypertab.cohort.prepare import check_transform, prepare
-from hypertab.io.study import Study
 from hypertab.settings import Settings
+from hypertab.study import Study
 from hypertab.ui import state
 from hypertab.ui.navigation import needs
 

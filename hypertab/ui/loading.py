@@ -8,10 +8,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from hypertab.io.ids import RepairOffered
 from hypertab.io.load import AUTOMATIC, build_study
-from hypertab.io.options import ReadOptions
 from hypertab.io.roles import NoTable
 from hypertab.io.source import Source
-from hypertab.io.study import Study
+from hypertab.reading_options import ReadOptions
+from hypertab.study import Study
 from hypertab.taxonomy import readable_names
 from hypertab.ui import state
 from hypertab.ui.loading_files import Uploads

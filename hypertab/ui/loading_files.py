@@ -7,10 +7,10 @@ from typing import Any
 from hypertab.errors import InputError
 from hypertab.io.grid import Grid
 from hypertab.io.load import build_study
-from hypertab.io.options import ReadOptions
 from hypertab.io.roles import assign_roles
 from hypertab.io.source import Source
-from hypertab.io.study import Study
+from hypertab.reading_options import ReadOptions
+from hypertab.study import Study
 
 
 @dataclass

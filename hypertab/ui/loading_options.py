@@ -6,8 +6,8 @@ from typing import Any, get_args
 import streamlit as st
 
 from hypertab.io.grid import Grid
-from hypertab.io.options import Orientation, Units
-from hypertab.io.study import Study
+from hypertab.reading_options import Orientation, Units
+from hypertab.study import Study
 from hypertab.ui.loading_files import Uploads
 from hypertab.ui.widgets import without_flags
 

@@ -4,10 +4,10 @@ import streamlit as st
 
 from hypertab.cohort.columns import guess_depth_column, tidy
 from hypertab.cohort.dataset import READ_DEPTH
-from hypertab.io.study import Study
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.settings import NO_COLUMN, Settings
+from hypertab.study import Study
 from hypertab.ui import choices, state
 
 _TRANSFORMS = {"auto": "Each model gets the one that suits it"} | {

@@ -9,11 +9,11 @@ from hypertab.cohort.columns import as_numbers, guess_outcome_column, tidy
 from hypertab.cohort.dataset import Dataset
 from hypertab.cohort.outcome import Outcome, define_outcome
 from hypertab.errors import InputError
-from hypertab.io.study import Study
-from hypertab.report.words import listed
 from hypertab.settings import NO_COLUMN, Settings
+from hypertab.study import Study
 from hypertab.ui import choices, state
 from hypertab.ui.widgets import literal
+from hypertab.wording import listed
 
 _TASKS = {"classification": "Codes for classes", "regression": "A measurement"}
 _NARROW_TABLE = 200

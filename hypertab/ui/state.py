@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import streamlit as st
 
 if TYPE_CHECKING:
-    from hypertab.io.options import ReadOptions
-    from hypertab.io.study import Study
+    from hypertab.reading_options import ReadOptions
+    from hypertab.study import Study
 
 T = TypeVar("T")
 _STUDY, _OPTIONS, _GENERATION, _CHOICES, _MEMO = "study", "read_options", "generation", "choices", "memo"

@@ -140,8 +140,8 @@ def test_leaving_out_samples(load, counts, same):
     counts["kind"] = ["Blank", "blank "] + ["stool"] * 10
     study = load(counts, leave_out={"kind": ("blank",)})
     same(study, counts.iloc[2:, :-1])
-    assert "cost 2 samples" in study.notes[-1]
-    with pytest.raises(InputError, match="no column or leading row called 'sort'"):
+    assert study.left_out == {"kind = blank": 2}
+    with pytest.raises(InputError, match="no column 'sort'"):
         load(counts, leave_out={"sort": ("blank",)})
 
 
@@ -175,3 +175,56 @@ def test_one_column_of_metadata_from_write_table(load):
 def test_ids_that_count_from_one_are_kept_when_the_metadata_has_them(load):
     study = load("id,tube,OTU_1\n1,x,5\n2,y,6\n3,z,7\n", "id,group\n3,case\n2,control\n1,control\n")
     assert study.metadata.loc["3"].to_dict() == {"group": "case", "tube": "z"}
+
+
+def test_qiime_directives_are_honoured(load):
+    metadata = """
+        # a remark | with | tabs
+        sample-id | cage | region | dose
+        #q2:types | categorical | categorical | numeric
+        #q2:missing | INSDC:missing | blank | blank
+        a | 1 | NA | 5
+        #b | 7
+        b | not collected | EU | 6
+    """
+    study = load(table_of(["a", "b"]), metadata)
+    assert {name: (column.kind, column.levels) for name, column in study.columns.items()} == {
+        "cage": ("category", ["1"]),
+        "region": ("category", ["EU", "NA"]),
+        "dose": ("number", ["5", "6"]),
+    }
+    assert not study.match.only_in_metadata
+    assert (
+        load(table_of(["a", "b"]), metadata, column_types={"Cage": "number"}).columns["cage"].kind == "number"
+    )
+
+
+@pytest.mark.parametrize("last", ["b,41", "b"])
+def test_a_short_line_of_metadata_is_refused(load, last):
+    with pytest.raises(InputError, match=r"line 4 has \d cells? where 3 are expected"):
+        load(table_of(["a", "b", "c"]), f"id,group,age\na,case,40\nc,control,\n{last}\n")
+
+
+@pytest.mark.parametrize(("separator", "mark"), [("\t", ","), (";", "."), (",", ","), (";", ",")])
+def test_thousands_in_metadata_are_thousands(load, counts, separator, mark):
+    numbers = [804, 379, *range(1100, 2100, 100)]
+    cells = [f"{number:,}".replace(",", mark) for number in numbers]
+    metadata = pd.DataFrame({"calprotectin": cells, "year": 2020}, counts.index).to_csv(sep=separator)
+    assert load(counts, metadata).columns["calprotectin"].sure_numbers().tolist() == numbers
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_metadata_of_zeros_and_ones_is_metadata(load, counts, same, turned):
+    flags = pd.DataFrame({name: [0, 1, 0] * 4 for name in ("celiac", "vegan", "ppi")}, counts.index)
+    study = load(flags, counts.T if turned else counts)
+    same(study, counts)
+    assert list(study.columns) == ["celiac", "vegan", "ppi"]
+
+
+def test_a_files_role_can_be_set_by_hand(load, counts, same):
+    scores = (counts * 3).add_prefix("qPCR_")
+    study = load(counts, scores, roles={"file1.txt": "metadata"})
+    same(study, counts)
+    assert list(study.columns) == list(scores)
+    with pytest.raises(InputError, match="cannot be the taxonomy"):
+        load(counts, scores, roles={"file1.txt": "taxonomy"})

@@ -4,10 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from hypertab.metadata.kinds import Kind
+
 # "numeric" is a plain table that is no composition; only it may hold negative or missing values.
 Units = Literal["counts", "proportions", "abundances", "numeric"]
 Orientation = Literal["samples-in-rows", "samples-in-columns"]
 Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species"]
+Role = Literal["table", "metadata", "taxonomy"]
 
 
 class ReadOptions(BaseModel):
@@ -28,5 +31,9 @@ class ReadOptions(BaseModel):
     metadata_fields: tuple[str, ...] = ()
     """Columns or leading rows of the table that describe the samples and are no features."""
     drop_organelles: bool = False
+    roles: dict[str, Role] = {}
+    """By its name, what a file is to be used as."""
+    column_types: dict[str, Kind] = {}
+    """The type of a metadata column, in place of the one that its values suggest."""
     leave_out: dict[str, tuple[str, ...]] = {}
     """For each metadata column, the values whose samples are left out."""

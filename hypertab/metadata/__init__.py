@@ -1,0 +1,1 @@
+"""Metadata cells, as people write them -> typed columns."""
