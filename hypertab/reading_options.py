@@ -1,8 +1,9 @@
 """What a user may say about how files are read. Everything defaults to automatic or off."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from hypertab.metadata.kinds import Kind
 
@@ -37,3 +38,17 @@ class ReadOptions(BaseModel):
     """The type of a metadata column, in place of the one that its values suggest."""
     leave_out: dict[str, tuple[str, ...]] = {}
     """For each metadata column, the values whose samples are left out."""
+
+    @field_validator("metadata_fields", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str) else given
+
+    @field_validator("roles", "column_types", mode="before")
+    @classmethod
+    def _from_pairs(cls, given: Any) -> Any:
+        """The command line writes NAME=VALUE."""
+        if isinstance(given, Mapping):
+            return given
+        pairs = (str(text).rpartition("=") for text in ([given] if isinstance(given, str) else given))
+        return {name.strip(): value.strip().lower() for name, _, value in pairs}

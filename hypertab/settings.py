@@ -1,9 +1,12 @@
 """Everything that decides a run's results. The app and the command line both build this."""
 
-from typing import Any, Self
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from hypertab.conditions import Condition, parse_classes
 from hypertab.errors import InputError
 from hypertab.models.registry import DEFAULT_MODELS, model_spec
 from hypertab.models.spec import Task
@@ -12,6 +15,12 @@ from hypertab.reading_options import ReadOptions
 
 # The value of `group` or `study` that switches the automatic choice off.
 NO_COLUMN = "none"
+OutcomeScale = Literal["log", "linear"]
+_PLURALS = {"metadata_field": "metadata_fields", "role": "roles", "column_type": "column_types"}
+
+
+def comma_separated(text: str) -> tuple[str, ...]:
+    return () if text == NO_COLUMN else tuple(name.strip() for name in text.split(",") if name.strip())
 
 
 class Settings(BaseModel):
@@ -21,10 +30,18 @@ class Settings(BaseModel):
 
     reading: ReadOptions = ReadOptions()
 
+    keep: tuple[Condition, ...] = ()
+    """A sample must meet all of these, and none of `leave_out`."""
+    leave_out: tuple[Condition, ...] = ()
+
     target: str
     task: Task | None = None
+    classes: dict[str, tuple[str, ...]] = {}
+    """Each class's name, and the values of the target that make it up. Other values are set aside."""
+    outcome_scale: OutcomeScale | None = None
     positive: str | None = None
     group: str | None = None
+    """Columns, or parts of the sample IDs, with commas between them."""
     study: str | None = None
     borrow_for: str | None = None
     covariates: tuple[str, ...] = ()
@@ -47,12 +64,39 @@ class Settings(BaseModel):
     learning_curve: bool = False
     mask_grid: bool = False
 
+    @field_validator("keep", "leave_out", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str) else given
+
+    @field_validator("models", "covariates", "confounders", mode="before")
+    @classmethod
+    def _comma_separated(cls, given: Any) -> Any:
+        return comma_separated(given) if isinstance(given, str) else given
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _named_classes(cls, given: Any) -> Any:
+        return parse_classes(given)
+
     @field_validator("models")
     @classmethod
     def _known_models(cls, models: tuple[str, ...]) -> tuple[str, ...]:
         for name in models:
             model_spec(name)
         return tuple(dict.fromkeys(models))
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """From the command line's options, or the keywords of `evaluate`. None leaves the default."""
+        given = {_PLURALS.get(name, name): value for name, value in options.items() if value is not None}
+        reading = ReadOptions.model_fields.keys() - cls.model_fields.keys()
+        if unknown := sorted(given.keys() - reading - cls.model_fields.keys()):
+            close = get_close_matches(unknown[0], [*reading, *cls.model_fields], n=1)
+            raise InputError(
+                f"There is no option {unknown[0]!r}." + "".join(f" Did you mean {c!r}?" for c in close)
+            )
+        return cls.checked(**{"reading": {name: given.pop(name) for name in reading & given.keys()}} | given)
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:
@@ -74,5 +118,7 @@ class Settings(BaseModel):
     @property
     def named_columns(self) -> tuple[str, ...]:
         """The columns that the user named, which are never features of the table."""
-        named = (self.target, self.group, self.study, self.depth_column, *self.covariates)
-        return tuple(name for name in (*named, *(self.confounders or ())) if name and name != NO_COLUMN)
+        named = [self.target, self.group, *comma_separated(self.group or ""), self.study, self.depth_column]
+        named += [*self.covariates, *(self.confounders or ())]
+        named += [condition.column for condition in (*self.keep, *self.leave_out)]
+        return tuple(dict.fromkeys(name for name in named if name and name != NO_COLUMN))

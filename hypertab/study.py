@@ -89,6 +89,10 @@ class Study:
             for name in self.metadata.columns
         }
 
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return self.table.to_numpy().sum(axis=1)
+
     def without(self, unwanted: np.ndarray, reason: str) -> "Study":
         """The study less some samples. Its columns keep the types that all samples gave them."""
         kept = ~unwanted
@@ -158,6 +162,8 @@ def _checked_table(table: pd.DataFrame, units: Units) -> pd.DataFrame:
             "which no abundance can be. Correct it or, if the table is already transformed, set the units to "
             "numeric."
         )
+    if not values.flags.writeable:  # a view: the table is one block of floats already
+        return table.set_axis(samples).set_axis(features, axis=1)
     return pd.DataFrame(values, samples, features, copy=False)
 
 

@@ -19,11 +19,11 @@ def examples(items: Iterable[str], most: int = 3) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def listed(items: Iterable[str], most: int | None = 8) -> str:
+def listed(items: Iterable[str], most: int | None = 8, conjunction: str = "and") -> str:
     items = list(items)
     if most and len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def number_text(number: float) -> str:

@@ -1,17 +1,16 @@
-from contextlib import suppress
-
 import streamlit as st
 
-from hypertab.cohort.prepare import covariate_associations
-from hypertab.errors import InputError
+from hypertab.design.prepare import covariate_associations
 from hypertab.report.blocks import Note
 from hypertab.report.confounders import association_blocks
 from hypertab.report.losses import losses
 from hypertab.report.preview import Preview
 from hypertab.ui import state
 from hypertab.ui.choices import data_key, labelled_study, prepared
+from hypertab.ui.design_step import prepared_if_possible
+from hypertab.ui.grouping_controls import group_control, study_and_covariate_controls
+from hypertab.ui.model_controls import filter_options
 from hypertab.ui.navigation import next_button
-from hypertab.ui.options import design_options, filter_options
 from hypertab.ui.widgets import one_of, plain_errors, show
 
 st.title("Look at the data")
@@ -19,14 +18,13 @@ study = labelled_study()
 summary = st.container()
 
 # The options come before any error, since they are what cures it.
-resolved = None
-with summary, suppress(InputError):
-    _, resolved = prepared(study)
+_, resolved = prepared_if_possible(study)
 if study.units != "numeric":
     with st.expander("Filters and transform"):
         filter_options(study)
 with st.expander("Subjects, studies and covariates"):
-    design_options(study, resolved)
+    group_control(study, resolved)
+    study_and_covariate_controls(study, resolved)
 
 with summary, plain_errors():
     dataset, settings = prepared(study)

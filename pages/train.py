@@ -1,12 +1,14 @@
 import streamlit as st
 
+from hypertab.design.statement import study_noun
 from hypertab.report.words import duration, label
 from hypertab.runs.engine import expected_core_seconds
 from hypertab.ui import state
 from hypertab.ui.choices import chosen, data_key, labelled_study, prepared
-from hypertab.ui.options import check_options, model_options
+from hypertab.ui.design_step import show_design
+from hypertab.ui.model_controls import check_options, model_options
 from hypertab.ui.runs import training_cores
-from hypertab.ui.training import train_button
+from hypertab.ui.train_button import train_button
 from hypertab.ui.widgets import literal, plain_errors
 from hypertab.wording import listed
 
@@ -27,7 +29,7 @@ with summary, plain_errors():
     seconds = state.memo("expected time", plan, lambda: expected_core_seconds(dataset, settings))
     if dataset.studies and settings.borrow_for is None:
         design = (
-            "Each model learns from all studies but one and is tested on that one, for each study in turn."
+            f"Each {study_noun(settings)} is left out in turn, and tested by models that learn from the rest."
         )
     else:
         design = (
@@ -36,7 +38,8 @@ with summary, plain_errors():
             "from samples that the model never saw."
         )
     st.write(literal(f"{listed(map(label, settings.models), 20)} will try to predict {settings.target}."))
-    st.write(design)
+    st.write(literal(design))
+    show_design(dataset, settings)
     train_button(dataset, settings, "primary")
     st.caption(
         f"This should take about {duration(seconds / training_cores())}. You can close the tab and come back."

@@ -1,8 +1,10 @@
 """Small simulated studies for the tests."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from hypertab.cohort.prepare import prepare
+from hypertab.design.prepare import prepare
 from hypertab.evaluation.fit import run_fit
 from hypertab.evaluation.plan import plan_fits
 from hypertab.evaluation.results import Results
@@ -13,6 +15,10 @@ from hypertab.study import Study
 
 def study_of(counts, metadata, units="counts"):
     return Study(counts.astype(float), metadata.astype(str).fillna(""), units=units)
+
+
+def with_columns(study, **columns):
+    return replace(study, metadata=study.metadata.assign(**columns).astype(str))
 
 
 def simulated(subjects=60, **how):

@@ -39,6 +39,34 @@ def test_inspect_describes_the_table_and_the_outcome(hypertab, study):
     assert "samples: 40" in hypertab("inspect", *study)[1]
 
 
+def test_inspect_leads_with_the_design_in_a_few_lines_however_many_columns(hypertab, study):
+    metadata = pd.read_csv(study[2], index_col=0)
+    metadata.join(pd.DataFrame({f"m{n}": range(n, n + 40) for n in range(300)}, metadata.index)).to_csv(
+        study[2]
+    )
+    design = [
+        "--target",
+        "diagnosis",
+        "--keep",
+        "age>=50",
+        "--classes",
+        "ill=case",
+        "--classes",
+        "well=control",
+    ]
+    lines = hypertab("inspect", *study, *design, "--column-type", "bmi=text")[1].splitlines()
+    assert [line.split(":")[0] for line in lines[:4]] == [
+        "Samples",
+        "Outcome",
+        "Belong together",
+        "Confounders",
+    ]
+    assert f"{(metadata['age'] >= 50).sum()} of 40" in lines[0]
+    assert "text columns: bmi" in lines
+    assert len(lines) < 30
+    assert max(map(len, lines)) < 200
+
+
 def test_evaluate_writes_the_documented_files_and_predict_uses_them(hypertab, study, tmp_path):
     run, options = tmp_path / "run", ["--models", "hypertab,ridge", "--repeats", 1, "--jobs", 1]
     status, out, _ = hypertab(

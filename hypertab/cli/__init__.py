@@ -6,7 +6,7 @@ import sys
 import typer
 
 from hypertab import __version__
-from hypertab.cli import analysis, serving
+from hypertab.cli import commands, serving
 from hypertab.errors import InputError, RunError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("app", context_settings={"ignore_unknown_options": True})(serving.serve)
-for command in (analysis.inspect, analysis.evaluate, analysis.predict, analysis.benchmark):
+for command in (commands.inspect, commands.evaluate, commands.predict, commands.benchmark):
     app.command()(command)
 app.command()(serving.workspaces)
 app.command()(serving.recover)

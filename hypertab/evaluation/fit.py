@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
 from hypertab.evaluation.differential import differential_abundance
 from hypertab.evaluation.ensemble import has_ensemble, record_ensemble

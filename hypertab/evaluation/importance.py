@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.evaluation.splits import Split
 from hypertab.evaluation.training import predict
 from hypertab.preprocessing.base import closure

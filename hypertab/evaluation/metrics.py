@@ -101,7 +101,9 @@ METRICS = {
     "r2": Metric(
         "R²", "the share of the variation explained: 0 is guessing the average, 1 is perfect", r2, -np.inf, 1
     ),
-    "mae": Metric("MAE", "the average error, in the outcome's units", mae, higher_is_better=False),
+    "mae": Metric(
+        "MAE", "the average error, on the scale that the outcome is modelled on", mae, higher_is_better=False
+    ),
     "rmse": Metric(
         "RMSE", "like the average error, but large misses count more", rmse, higher_is_better=False
     ),

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hypertab.cohort.dataset import Dataset, Inputs
+from hypertab.design.dataset import Dataset, Inputs
 from hypertab.evaluation import splits as splitting
 from hypertab.evaluation.splits import Split, derived_seed, shortage
 from hypertab.models.registry import model_spec
@@ -80,7 +80,9 @@ def _other_inputs(dataset: Dataset, settings: Settings, splits: list[Split]) -> 
     sides: tuple[Inputs, ...] = ("covariates", "microbiome", "both")
     for split, inputs in product(splits, sides):
         if inputs != main_inputs(dataset):
-            yield Fit("inputs", settings.lead_model, split, inputs, tags={"inputs": inputs})
+            # A confounder of the tested study need not be one in the studies that it borrows from.
+            own = replace(split, borrowed=_NO_ROWS) if inputs == "covariates" else split
+            yield Fit("inputs", settings.lead_model, own, inputs, tags={"inputs": inputs})
 
 
 def _transfer(dataset: Dataset, settings: Settings) -> Iterator[Fit]:

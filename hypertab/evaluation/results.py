@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
+from hypertab.design.outcome import to_own_units
 from hypertab.evaluation import statistics
 from hypertab.evaluation.ensemble import Ensemble
 from hypertab.evaluation.fit import FitResult
@@ -27,10 +28,10 @@ class Comparison:
     """Corrected for the number of pairs."""
 
 
-def prediction_columns(predicted: np.ndarray, classes: list[str]) -> dict[str, np.ndarray]:
+def prediction_columns(predicted: np.ndarray, dataset: Dataset) -> dict[str, np.ndarray]:
     """`prediction`, then `p_<class>` for each class."""
-    if not classes:
-        return {"prediction": predicted}
+    if not (classes := dataset.classes):
+        return {"prediction": to_own_units(predicted, dataset.log_offset)}
     called = np.array(classes, dtype=object)[predicted.argmax(axis=1)]
     return {"prediction": called} | {f"p_{name}": predicted[:, code] for code, name in enumerate(classes)}
 
@@ -45,6 +46,11 @@ class Results:
     @property
     def metrics(self) -> tuple[str, ...]:
         return metric_names(self.dataset.continuous)
+
+    @property
+    def modelled_outcome(self) -> str:
+        """The outcome's name, with its scale."""
+        return self.dataset.on_model_scale(self.settings.target)
 
     @property
     def leaves_studies_out(self) -> bool:
@@ -94,9 +100,7 @@ class Results:
                     for name in ("model", "repeat", "fold")
                 },
                 "truth": self.dataset.labels(self.dataset.y[rows]),
-                **prediction_columns(
-                    np.concatenate([fit.arrays["predicted"] for fit in fits]), self.dataset.classes
-                ),
+                **prediction_columns(np.concatenate([fit.arrays["predicted"] for fit in fits]), self.dataset),
             }
         )
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from hypertab.cohort.dataset import Dataset
-from hypertab.cohort.subjects import subjects_in_each_class
+from hypertab.design.dataset import Dataset
+from hypertab.design.grouping_words import group_count
+from hypertab.design.prepare import tested_rows
+from hypertab.design.subjects import subjects_in_each_class
 from hypertab.errors import InputError
-from hypertab.settings import Settings
+from hypertab.settings import NO_COLUMN, Settings
 from hypertab.wording import count
 
 MIN_CLASS_SIZE = 3
@@ -81,9 +83,7 @@ def study_rows(dataset: Dataset) -> dict[str, np.ndarray]:
 
 
 def evaluated_rows(dataset: Dataset, settings: Settings) -> np.ndarray:
-    return (
-        np.arange(len(dataset.y)) if settings.borrow_for is None else study_rows(dataset)[settings.borrow_for]
-    )
+    return tested_rows(dataset.studies, len(dataset.y), settings)
 
 
 def unrelated(dataset: Dataset, rows: np.ndarray, to: np.ndarray) -> np.ndarray:
@@ -107,21 +107,27 @@ def make_splits(dataset: Dataset, settings: Settings, y: np.ndarray | None = Non
     ]
 
 
-def shortage(dataset: Dataset, rows: np.ndarray, folds: int) -> str | None:
+def shortage(dataset: Dataset, rows: np.ndarray, folds: int, group: str | None = None) -> str | None:
     """Why these rows are too few for this many folds, if they are."""
     groups = dataset.groups[rows]
-    unit = "subject" if len(np.unique(groups)) < len(rows) else "sample"
+
+    def counted(number: int) -> str:
+        if len(np.unique(groups)) == len(rows):
+            return count(number, "sample")
+        return (
+            count(number, "independent sample") if group in (None, NO_COLUMN) else group_count(number, group)
+        )
+
     if dataset.continuous:
         subjects, needed = len(np.unique(groups)), 3 * folds
-        return f"there are {count(subjects, unit)}, and {needed} are needed" if subjects < needed else None
+        return f"there are {counted(subjects)}, and {needed} are needed" if subjects < needed else None
     sizes = subjects_in_each_class(dataset.y[rows], groups, len(dataset.classes))
     # Two folds leave only half of a class to train on.
     needed = max(folds, MIN_CLASS_SIZE + (folds == 2))
     if sizes.min() >= needed:
         return None
     return (
-        f"the class {dataset.classes[sizes.argmin()]!r} has {count(sizes.min(), unit)}, and "
-        f"{needed} are needed"
+        f"the class {dataset.classes[sizes.argmin()]!r} has {counted(sizes.min())}, and {needed} are needed"
     )
 
 
@@ -129,7 +135,7 @@ def check_splittable(dataset: Dataset, settings: Settings) -> None:
     """Refuse, before any training, a dataset that is too small for its splits."""
     if dataset.studies and settings.borrow_for is None:
         for split in make_splits(dataset, settings):
-            if reason := shortage(dataset, split.train, MIN_CLASS_SIZE):
+            if reason := shortage(dataset, split.train, MIN_CLASS_SIZE, settings.group):
                 raise InputError(
                     f"With {split.study} left out, too little remains to train on: {reason}. Samples that "
                     "share a subject ID with the left-out study, or duplicate it, do not count. "
@@ -137,17 +143,8 @@ def check_splittable(dataset: Dataset, settings: Settings) -> None:
                 )
         return
     rows = evaluated_rows(dataset, settings)
-    if reason := shortage(dataset, rows, settings.folds):
-        cures = ["use fewer folds (--folds)", "add samples"]
-        if not dataset.continuous:
-            cures.insert(1, "leave that class out (--leave-out)")
-        if dataset.grouped:
-            cures.append(
-                f"if {settings.group} does not mark the subject, set the subject to none (--group none)"
-            )
-        raise InputError(
-            f"Too few samples for {settings.folds} folds: {reason}. You can {'; or '.join(cures)}."
-        )
+    if reason := shortage(dataset, rows, settings.folds, settings.group):
+        raise InputError(_too_few(dataset, rows, settings, reason))
     if settings.borrow_for is not None:
         borrowed = unrelated(dataset, np.arange(len(dataset.y)), rows)
         if reason := shortage(dataset, borrowed, MIN_CLASS_SIZE):
@@ -155,6 +152,23 @@ def check_splittable(dataset: Dataset, settings: Settings) -> None:
                 f"The other studies have too little to lend to {settings.borrow_for}: {reason}. "
                 "Add a study with the same classes, spelled the same way."
             )
+
+
+def _too_few(dataset: Dataset, rows: np.ndarray, settings: Settings, reason: str) -> str:
+    workable = [folds for folds in range(2, settings.folds) if not shortage(dataset, rows, folds)]
+    cures = [f"use fewer folds, at most {workable[-1]} (--folds)"] if workable else []
+    if len(dataset.classes) > 2:
+        cures.append("leave that class out, or merge it with another (--classes)")
+    if not dataset.grouped:
+        cure = "; or ".join([*cures, "add samples"])
+        return f"Too few samples for {settings.folds} folds: {reason}. You can {cure}."
+    goal = f"for {settings.folds} folds" if workable else "to validate a model"
+    reason = reason if workable else shortage(dataset, rows, MIN_CLASS_SIZE, settings.group) or reason
+    return (
+        f"Too few independent groups {goal}: {reason}. Samples that belong together count as one, since a "
+        "model tested on them would only need to recognise the group. "
+        f"You can {'; or '.join([*cures, 'add more groups to the study'])}."
+    )
 
 
 def subsample(dataset: Dataset, rows: np.ndarray, share: float, seed: int) -> np.ndarray:

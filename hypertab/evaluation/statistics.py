@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from hypertab.cohort.subjects import subjects_in_each_class
+from hypertab.design.subjects import subjects_in_each_class
 from hypertab.evaluation.metrics import METRICS, chance_level
 
 ALPHA = 0.05

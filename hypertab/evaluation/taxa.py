@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.evaluation.results import Results
 from hypertab.evaluation.splits import evaluated_rows
 
@@ -76,7 +76,9 @@ def differential_table(results: Results) -> pd.DataFrame | None:
     features = [dataset.features[column] for column in arrays["tested"]]
     if dataset.continuous:
         target = results.settings.target
-        contrasts = [(f"per unit of {target}", f"rises with {target}", f"falls with {target}")]
+        contrasts = [
+            (f"per unit of {results.modelled_outcome}", f"rises with {target}", f"falls with {target}")
+        ]
     else:
         reference, *others = dataset.classes
         contrasts = [

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from hypertab.cohort.dataset import Dataset, Inputs
+from hypertab.design.dataset import Dataset, Inputs
 from hypertab.models.registry import make_model
 from hypertab.preprocessing.filters import varying
 from hypertab.settings import Settings

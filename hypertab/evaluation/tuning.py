@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hypertab.cohort.dataset import Dataset, Inputs
+from hypertab.design.dataset import Dataset, Inputs
 from hypertab.evaluation.metrics import METRICS, metric_names
 from hypertab.evaluation.plan import INNER_FOLDS
 from hypertab.evaluation.splits import cross_validation, shortage

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hypertab.design.dataset import Dataset
 from hypertab.evaluation.metrics import metric_names
 from hypertab.evaluation.results import prediction_columns
 from hypertab.evaluation.statistics import Estimate, Evidence, holdout_estimate
@@ -35,19 +36,21 @@ class Overlap:
 class Prediction:
     settings: Settings
     model: str
-    classes: list[str]
+    training: Dataset
     samples: list[str]
     predicted: np.ndarray
-    """NaN for a sample that could not be predicted."""
+    """On the model's scale. NaN for a sample that could not be predicted."""
     overlap: Overlap
     warnings: list[str]
     scored: np.ndarray
     """Which samples count as an external validation."""
     evidence: Evidence
+    together: str
+    """Which of the scored samples belong together."""
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        table = pd.DataFrame({"sample_id": self.samples, **prediction_columns(self.predicted, self.classes)})
+        table = pd.DataFrame({"sample_id": self.samples, **prediction_columns(self.predicted, self.training)})
         table["prediction"] = table["prediction"].mask(np.isnan(self.predicted.reshape(len(table), -1)[:, 0]))
         return table
 
@@ -58,5 +61,6 @@ class Prediction:
             return {}
         predicted = self.predicted[self.scored]
         return {
-            name: holdout_estimate(predicted, name, self.evidence) for name in metric_names(not self.classes)
+            name: holdout_estimate(predicted, name, self.evidence)
+            for name in metric_names(self.training.continuous)
         }

@@ -7,7 +7,7 @@ from hypertab.errors import InputError
 from hypertab.hosting.instance import GB, Policy
 
 if TYPE_CHECKING:
-    from hypertab.cohort.dataset import Dataset
+    from hypertab.design.dataset import Dataset
     from hypertab.settings import Settings
 
 

@@ -19,7 +19,7 @@ from hypertab.hosting.store import Run, folder_size, reading, select_runs, writi
 from hypertab.runs.processes import folder_lock
 
 if TYPE_CHECKING:
-    from hypertab.cohort.dataset import Dataset
+    from hypertab.design.dataset import Dataset
     from hypertab.runs.folder import RunFolder
     from hypertab.settings import Settings
 

@@ -1,12 +1,12 @@
 """A typed column of metadata."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hypertab.errors import InputError
 from hypertab.metadata.kinds import Kind
@@ -33,6 +33,18 @@ class Column:
         return replace(
             self, labels=self.labels[rows], numbers=None if self.numbers is None else self.numbers[rows]
         )
+
+    def as_record(self) -> dict[str, Any]:
+        """As plain values, for JSON."""
+        numbers = None if self.numbers is None else [n if n == n else None for n in self.numbers.tolist()]
+        plain = {"labels": self.labels.tolist(), "numbers": numbers}
+        return {each.name: getattr(self, each.name) for each in fields(self)} | plain
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Column":
+        numbers = None if record["numbers"] is None else np.array(record["numbers"], dtype=float)
+        labels = np.array(record["labels"], dtype=object)
+        return cls(record["name"], labels, numbers, record["stated"], tuple(record["notes"]), record["doubt"])
 
     @property
     def kind(self) -> Kind:
@@ -81,13 +93,23 @@ class Column:
         blank = is_missing(value) or value.casefold() == "none"
         return ~self.known if blank and not same.any() else same
 
+    def codes_among(self, values: Sequence[str]) -> np.ndarray:
+        """Each sample's position among `values`, or -1. The same spelling outranks a like one."""
+        codes = np.full(len(self.labels), -1)
+        for code, value in enumerate(values):
+            codes[self.matching(value) & (self.labels != "") & (codes < 0)] = code
+        for code, value in enumerate(values):
+            codes[self.labels == value] = code
+        return codes
+
     def values_in(self, texts: Iterable[str]) -> list[str]:
         """Split comma-separated lists, but not within a value of this column that holds a comma."""
-        return [value for text in texts for value in split_list(text, lambda part: self.matching(part).any())]
-
-    def as_series(self, index: Sequence[str] | pd.Index) -> pd.Series:
-        values = np.where(self.known, self.labels, None) if self.numbers is None else self.numbers
-        return pd.Series(values, index, dtype=str if self.numbers is None else float, name=self.name)
+        has_commas = any("," in level for level in self.levels)
+        return [
+            value
+            for text in texts
+            for value in split_list(text, lambda part: has_commas and bool(self.matching(part).any()))
+        ]
 
 
 def split_list(text: str, is_known: Callable[[str], bool]) -> list[str]:

@@ -22,6 +22,8 @@ from hypertab.wording import count, examples, number_text, quoted
 # With fewer different numbers than this, a word among them is one more class.
 _MEASURED_VALUES = 8
 _MOST_STRAY_WORDS = 0.1
+_MOST_KINDS_OF_WORD = 3
+_PLAINLY_MISSING = ("", "na", "n/a", "nan")
 _UNDECLARED = Declared()
 
 
@@ -45,7 +47,7 @@ def type_column(values: pd.Series, declared: Declared = _UNDECLARED) -> Column:
     blanks = [text for text in sizes if is_missing(text, declared.missing)]
     filled = {text: sizes[text] for text in sorted(sizes.keys() - set(blanks))}
     quantities = {} if declared.kind == "category" else _quantities(filled, declared.kind == "number")
-    numbers, notes, doubt = None, [], ""
+    numbers, notes, doubt = None, list[str](), ""
     if quantities or declared.kind == "number":
         blanks += [text for text in filled if text.casefold() in NO_NUMBER]
         filled = {text: size for text, size in filled.items() if text.casefold() not in NO_NUMBER}
@@ -54,7 +56,7 @@ def type_column(values: pd.Series, declared: Declared = _UNDECLARED) -> Column:
         numbers = np.array([number_of.get(text, np.nan) for text in texts])[codes]
     spelled = usual_spellings(filled)
     blanks += [text for text, usual in spelled.items() if not usual]
-    if words := sorted(filter(None, blanks)):
+    if words := sorted(text for text in blanks if text.casefold() not in _PLAINLY_MISSING):
         notes.insert(0, f"In {name}, {examples(words, 5)} counts as missing ({_samples(words, sizes)}).")
     if numbers is None:
         notes += _joined(name, spelled)
@@ -76,7 +78,11 @@ def _quantities(sizes: Mapping[str, int], stated: bool) -> dict[str, Quantity]:
         if not (plain or (words and dashes)):
             return {}
     stray = sum(sizes[text] for text in words if text.casefold() not in NO_NUMBER)
-    if stray > sum(sizes[text] for text in found):
+    numeric = sum(sizes[text] for text in found)
+    # A few words, often used, stand for numbers ("undetectable"); many different ones are names.
+    if stray > numeric or (
+        stray > _MOST_STRAY_WORDS * (stray + numeric) and len(words) > _MOST_KINDS_OF_WORD
+    ):
         return {}
     with_unit = [text for text, quantity in found.items() if quantity.unit]
     # 12a and 12b are codes, where 3 months and 2 years are measurements.

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from hypertab.cohort.confounders import Association
-from hypertab.cohort.prepare import covariate_associations
+from hypertab.design.associations import Association
+from hypertab.design.prepare import covariate_associations
 from hypertab.evaluation.analyses import scores_by_inputs
 from hypertab.evaluation.results import Results
 from hypertab.models.registry import model_spec
@@ -54,7 +54,7 @@ def confounders(results: Results) -> list[Block]:
             Series("Both", model_spec(model).colour, scores["both"]),
         ]
         reading = (
-            f"All three are {label(model)}. The covariates are {listed(results.dataset.confounders, 30)}."
+            f"All three are {label(model)}. The covariates are {listed(results.dataset.confounders, None)}."
         )
         blocks += [note, spread_chart(results, "Is it just the covariates?", rows, reading)]
     found = covariate_associations(results.dataset, results.settings)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hypertab.design.outcome import to_own_units
 from hypertab.evaluation.ensemble import Ensemble, pushed_class
 from hypertab.evaluation.results import Results
 from hypertab.report import plots
@@ -45,7 +46,7 @@ def sources_by_influence(results: Results, model: str) -> list[str]:
 def _vote_axis(results: Results, code: int) -> str:
     classes = results.dataset.classes
     if not classes:
-        return f"Estimate of {results.settings.target}"
+        return f"Estimate of {results.modelled_outcome}"
     return (
         f"← {classes[0]} · vote (logit) · {classes[1]} →"
         if len(classes) == 2
@@ -101,7 +102,7 @@ def by_taxon(results: Results, model: str, source: str) -> list[Block]:
         f"{record(holding)}"
     )
     axis = (
-        f"Error in {results.settings.target}"
+        f"Error in {results.modelled_outcome}"
         if continuous
         else "← wrong · vote for the true class (logit) · right →"
     )
@@ -127,7 +128,8 @@ def by_sample(results: Results, model: str, row: int, source: str | None = None)
     predicted, code = ensemble.predicted[at], int(pushed_class(ensemble.predicted[[at]])[0])
     truth = dataset.labels(dataset.y[[row]])[0]
     if dataset.continuous:
-        call = f"has {results.settings.target} {truth:.3g}, and was predicted at {predicted:.3g}"
+        estimate = to_own_units(predicted, dataset.log_offset)
+        call = f"has {results.settings.target} {truth:.3g}, and was predicted at {estimate:.3g}"
         sides = {"Pushes lower": class_colour(0), "Pushes higher": class_colour(1)}
     else:
         call = (
@@ -187,7 +189,7 @@ def one_network(results: Results, model: str, row: int, target: int) -> list[Blo
     code = int(pushed_class(ensemble.predicted[[at]])[0])
     vote = ensemble.votes[at, target, code]
     cast = (
-        f"estimates {vote:.3g}"
+        f"estimates {results.modelled_outcome} at {vote:.3g}"
         if results.dataset.continuous
         else f"votes {vote:+.2f} for {results.dataset.classes[code]}"
     )

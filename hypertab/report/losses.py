@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.preprocessing.filters import kept_features
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.settings import Settings

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hypertab.design.statement import class_with_members, study_noun
 from hypertab.evaluation.importance import CANDIDATES
 from hypertab.evaluation.plan import INNER_FOLDS
 from hypertab.evaluation.results import Results
@@ -47,24 +48,32 @@ def _data(results: Results) -> list[str]:
         f"features ({'plain numbers' if dataset.units == 'numeric' else dataset.units})."
     ]
     if dataset.classes:
-        sizes = np.bincount(evidence.y, minlength=len(dataset.classes))
+        sized = zip(dataset.classes, np.bincount(evidence.y, minlength=len(dataset.classes)), strict=True)
         sentences.append(
             "The classes were "
-            f"{listed((f'{name} ({size})' for name, size in zip(dataset.classes, sizes, strict=True)), 50)}."
+            f"{listed((f'{class_with_members(name, settings)} (n = {size})' for name, size in sized), None)}."
         )
     if len(dataset.classes) == 2:
         sentences.append(f"The positive class was {dataset.classes[-1]}.")
-    if settings.min_depth:
-        sentences.append(f"Samples with fewer than {settings.min_depth:,} reads were left out.")
+    if dataset.log_offset is not None:
+        sentences.append(f"The outcome was modelled and scored as {results.modelled_outcome}.")
+    if lost := [f"{number:,} with {reason}" for reason, number in dataset.set_aside.items() if number]:
+        loaded = len(dataset.y) + sum(dataset.set_aside.values())
+        sentences.append(f"Of {loaded:,} samples, these were left out: {'; '.join(lost)}.")
     if settings.covariates:
-        sentences.append(f"The models were also given {listed(settings.covariates, 50)}.")
+        sentences.append(f"The models were also given {listed(settings.covariates, None)}.")
+    if dataset.confounders:
+        sentences.append(
+            f"To check for confounding, {label(settings.lead_model)} was also trained on "
+            f"{listed(dataset.confounders, None)}, alone and together with the features."
+        )
     return sentences
 
 
 def _validation(results: Results) -> list[str]:
     settings, scores = results.settings, results.scores
     if results.leaves_studies_out:
-        design = f"leaving out each of {scores['fold'].nunique()} studies in turn"
+        design = f"leaving out each {study_noun(settings)} in turn ({scores['fold'].nunique()} in all)"
     else:
         design = (
             f"{count(scores['repeat'].nunique(), 'repeat')} of stratified {scores['fold'].nunique()}-fold "
@@ -73,9 +82,9 @@ def _validation(results: Results) -> list[str]:
     sentences = [f"All models were evaluated on the same splits, by {design} (seed {settings.seed})."]
     if results.dataset.grouped:
         linked = (
-            "Duplicate samples"
+            "Technical replicates"
             if settings.group == NO_COLUMN
-            else f"Samples with the same {settings.group}, and any duplicates,"
+            else f"Samples with the same {settings.group}, and any technical replicates,"
         )
         sentences.append(f"{linked} were never split between training and testing.")
     if settings.borrow_for is not None:

@@ -23,6 +23,8 @@ def model_series(model: str, values: np.ndarray, x: np.ndarray | None = None) ->
 
 def scored_axis(results: Results) -> str:
     classes = results.dataset.classes
+    if results.dataset.log_offset is not None:
+        return f"{score_name(results)} of {results.modelled_outcome}"
     return f"{score_name(results)}, {contrast(classes)}" if len(classes) == 2 else score_name(results)
 
 
@@ -60,7 +62,8 @@ def score_table(results: Results) -> Table:
     meanings = " ".join(f"{METRICS[name].label} is {METRICS[name].meaning}." for name in results.metrics)
     classes = results.dataset.classes
     positive = f" The positive class is {classes[-1]}." if len(classes) == 2 else ""
-    return Table("All scores", pd.DataFrame(rows), f"Means, with 95% intervals.{positive} {meanings}")
+    scale = f" All are of {results.modelled_outcome}." if results.dataset.continuous else ""
+    return Table("All scores", pd.DataFrame(rows), f"Means, with 95% intervals.{positive}{scale} {meanings}")
 
 
 def scores(results: Results) -> list[Block]:
@@ -143,7 +146,7 @@ def errors(results: Results) -> list[Block]:
         )
         charts.append(
             agreement_chart(
-                f"Predictions of {label(model)}", results.settings.target, dataset.y[rows], points
+                f"Predictions of {label(model)}", results.modelled_outcome, dataset.y[rows], points
             )
         )
     return charts

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import scale
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
 from hypertab.preprocessing.base import closure
 from hypertab.preprocessing.compositional import CenteredLogRatio
@@ -71,7 +71,11 @@ class Preview:
         samples = np.array(dataset.samples)
         if dataset.continuous:
             figure = plots.shaded_points(
-                Series("", GREY, y, x, dataset.samples), dataset.y, first, second, settings.target
+                Series("", GREY, y, x, dataset.samples),
+                dataset.y,
+                first,
+                second,
+                dataset.on_model_scale(settings.target),
             )
         else:
             members = [(code, name, dataset.y == code) for code, name in enumerate(dataset.classes)]

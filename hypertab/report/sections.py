@@ -1,14 +1,17 @@
 """A run's whole report, in reading order."""
 
+from hypertab.design.dataset import Dataset
+from hypertab.design.statement import design_lines
 from hypertab.evaluation.results import Results
 from hypertab.report import certainty, ensemble, performance, taxa
-from hypertab.report.blocks import Block
+from hypertab.report.blocks import Block, Note
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.losses import losses
 from hypertab.report.methods import methods
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
+from hypertab.settings import Settings
 
 
 def report_sections(results: Results) -> dict[str, list[Block]]:
@@ -20,6 +23,7 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         probabilities.append(certainty.calibration_chart(results, code))
     return {
         "Verdict": [*verdict(results)],
+        "Design": design_notes(results.dataset, settings),
         "Scores": [
             *performance.scores(results),
             *(block for code in codes for block in performance.ranking_curves(results, code)),
@@ -34,6 +38,10 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         "Further analyses": exploration(results),
         "Methods": account(results),
     }
+
+
+def design_notes(dataset: Dataset, settings: Settings) -> list[Block]:
+    return [Note(f"{topic}: {text}") for topic, text in design_lines(dataset, settings).items()]
 
 
 def account(results: Results) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from hypertab.design.statement import study_noun
 from hypertab.evaluation.analyses import borrowing_gains, study_estimates, transfer_matrix
 from hypertab.evaluation.metrics import chance_level
 from hypertab.evaluation.ranking import rank_models
@@ -26,7 +27,7 @@ def studies(results: Results) -> list[Block]:
     ranking = rank_models(results.scores.pivot_table(results.metrics[0], "study", "model"))
     return [
         Table(
-            f"{score_name(results)} in each study, trained on the others",
+            f"{score_name(results)} in each {study_noun(results.settings)}, trained on the others",
             pd.DataFrame(rows),
             "With 95% intervals. A score is undefined where a study has only one class.",
         ),

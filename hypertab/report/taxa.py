@@ -31,7 +31,8 @@ def outcome_groups(results: Results, rows: np.ndarray) -> list[tuple[str, str, n
         groups = [(name, y == code) for code, name in enumerate(results.dataset.classes)]
     else:
         middle = np.median(results.evidence.y)
-        groups = [(f"{target} up to {middle:.3g}", y <= middle), (f"{target} above {middle:.3g}", y > middle)]
+        limit = results.dataset.labels(np.array([middle]))[0]
+        groups = [(f"{target} up to {limit:.3g}", y <= middle), (f"{target} above {limit:.3g}", y > middle)]
     return [(name, class_colour(code), own) for code, (name, own) in enumerate(groups) if own.any()]
 
 

@@ -27,10 +27,13 @@ def prediction_blocks(prediction: Prediction) -> list[Block]:
 
 
 def _validation(prediction: Prediction) -> list[Block]:
-    classes, y, predicted = prediction.classes, prediction.evidence.y, prediction.predicted[prediction.scored]
+    classes, y = prediction.training.classes, prediction.evidence.y
+    predicted, target = prediction.predicted[prediction.scored], prediction.settings.target
     metric, estimate = next(iter(prediction.estimates.items()))
     p_value = holdout_p_value(predicted, prediction.evidence)
     against = f", {contrast(classes)}" if len(classes) == 2 else ""
+    if prediction.training.log_offset is not None:
+        against = f", on the scale of {prediction.training.on_model_scale(target)}"
     finding = "better than chance" if p_value < ALPHA else "no better than chance"
     if classes:
         counts = np.zeros((len(classes),) * 2)
@@ -38,7 +41,9 @@ def _validation(prediction: Prediction) -> list[Block]:
         chart = confusion_chart("Calls on the new samples", counts, classes)
     else:
         points = Series("", model_spec(prediction.model).colour, predicted)
-        chart = agreement_chart("Predictions for the new samples", prediction.settings.target, y, points)
+        chart = agreement_chart(
+            "Predictions for the new samples", prediction.training.on_model_scale(target), y, points
+        )
     scores = pd.DataFrame(
         [{METRICS[name].label: f"{each:.2f}" for name, each in prediction.estimates.items()}]
     )
@@ -48,6 +53,7 @@ def _validation(prediction: Prediction) -> list[Block]:
             f"{finding} ({p_text(p_value)}).",
             "good" if p_value < ALPHA else "caution",
         ),
+        Note(prediction.together),
         Table("Scores on the new samples", scores, "With 95% intervals."),
         chart,
     ]

@@ -2,6 +2,7 @@
 
 import math
 
+from hypertab.design.statement import batches_text, scale_text, study_noun
 from hypertab.evaluation.analyses import borrowing_gains, permutation_test, scores_by_inputs
 from hypertab.evaluation.metrics import METRICS
 from hypertab.evaluation.results import Results
@@ -13,9 +14,24 @@ from hypertab.wording import listed
 
 def verdict(results: Results) -> list[Note]:
     """The answer comes first."""
+    dataset, settings = results.dataset, results.settings
     notes = [_answer(results), _best(results), _rivals(results), permutation_note(results)]
+    if dataset.log_offset is not None:
+        notes.append(Note(f"{settings.target} is predicted as a number. {scale_text(dataset, settings)}"))
+    notes += [
+        Note(dataset.together) if dataset.grouped and dataset.together else None,
+        *_batch_notes(results),
+    ]
     notes += [covariate_note(results) if results.has_signal else None, borrowing_note(results)]
-    return [note for note in notes if note] + [Note(text, "caution") for text in results.dataset.warnings]
+    cautions = [*dataset.questions.values(), *dataset.warnings]
+    return [note for note in notes if note] + [Note(text, "caution") for text in cautions]
+
+
+def _batch_notes(results: Results) -> list[Note]:
+    cure = "To check, leave each out in turn, by making it the study column (--study)."
+    cure = cure if any(results.dataset.batches.values()) else "This study cannot tell the two apart."
+    text = batches_text(results.dataset, results.settings)
+    return [Note(f"{text} {cure}", "caution")] if text else []
 
 
 def _answer(results: Results) -> Note:
@@ -28,7 +44,8 @@ def _answer(results: Results) -> Note:
             f"{predictor.rstrip(',')}{allowing}. A weak link could still show in a larger study.",
             "caution",
         )
-    where = ", also in a study that the models never saw" if results.leaves_studies_out else ""
+    where = f", also in a {study_noun(results.settings)} that the models never saw"
+    where = where if results.leaves_studies_out else ""
     where = f" in {results.settings.borrow_for}" if results.settings.borrow_for else where
     p_value = p_text(min(results.chance_p_values.values()))
     return Note(
@@ -41,7 +58,7 @@ def _best(results: Results) -> Note:
     best, metric = results.ranking[0], results.metrics[0]
     estimate = results.estimates[best][metric]
     highest = " highest" if len(results.ranking) > 1 else ""
-    wide = ", which is wide when there are few studies" if results.leaves_studies_out else ""
+    wide = ", which is wide when few are left out" if results.leaves_studies_out else ""
     brackets = "" if math.isnan(estimate.low) else f"The brackets give the 95% interval{wide}. "
     return Note(
         f"{label(best)} scored{highest} on held-out samples: {score_name(results)} {estimate:.2f}. "
@@ -83,7 +100,7 @@ def covariate_note(results: Results) -> Note | None:
     alone = fold_estimate(scores["covariates"], results.metrics[0], results.evidence)
     gain, p_value = paired_difference(scores["both"], scores["covariates"], results.evidence)
     lead = (
-        f"From {listed(results.dataset.confounders, 6)} alone, {label(results.settings.lead_model)} "
+        f"From {listed(results.dataset.confounders, None)} alone, {label(results.settings.lead_model)} "
         f"reaches {score_name(results)} {alone:.2f}."
     )
     table = "the table" if results.dataset.units == "numeric" else "the microbiome"

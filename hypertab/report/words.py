@@ -33,10 +33,10 @@ def outcome_name(results: Results) -> str:
     classes, target = results.dataset.classes, results.settings.target
     if len(classes) == 2:
         return f"{target} ({contrast(classes)})"
-    return f"{target} ({len(classes)} classes)" if classes else target
+    return f"{target} ({len(classes)} classes)" if classes else results.modelled_outcome
 
 
 def predictor_name(results: Results) -> str:
     table = "the table" if results.dataset.units == "numeric" else "the microbiome"
     covariates = results.settings.covariates
-    return f"{table}, together with {listed(covariates)}," if covariates else table
+    return f"{table}, together with {listed(covariates, None)}," if covariates else table

@@ -1,15 +1,16 @@
 """Cross-validate models over a folder of studies, resumably."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from hypertab.cohort.columns import guess_outcome_column
-from hypertab.cohort.dataset import Dataset
-from hypertab.cohort.prepare import prepare
-from hypertab.cohort.subjects import subjects_in_each_class
+from hypertab.conditions import Condition
+from hypertab.design.dataset import Dataset
+from hypertab.design.name_hints import guess_outcome_column
+from hypertab.design.prepare import prepare
+from hypertab.design.subjects import subjects_in_each_class
 from hypertab.errors import InputError
 from hypertab.evaluation.plan import Fit
 from hypertab.evaluation.splits import check_splittable, make_splits
@@ -73,8 +74,10 @@ def run_benchmark(
         except InputError as error:
             remarks.append(f"{name} was left out. {error}")
         else:
-            if left_out := resolved.reading.leave_out.get(resolved.target):
-                remarks.append(f"{name}: too few samples for the folds in the classes {examples(left_out)}.")
+            remarks += [
+                f"{name}: too few samples for the folds in the classes {examples(condition.values)}."
+                for condition in resolved.leave_out
+            ]
             facts = _scores(dataset, resolved, out / "cache" / name, jobs, scheduler)
             rows += [row | {"study": name, "task": dataset.task} for row in facts]
         on_study(name)
@@ -92,18 +95,15 @@ def run_benchmark(
 
 def _load(files: list[Path], settings: Settings) -> tuple[Dataset, Settings]:
     study = load_study(files, (), settings.reading, settings.named_columns)
-    target = settings.target or guess_outcome_column(study.metadata)
+    target = settings.target or guess_outcome_column(study.columns)
     if target is None:
         raise InputError("It has no column named label or outcome. Name the outcome with --target.")
     settings = settings.model_copy(update={"target": target, "confounders": (), "study": NO_COLUMN})
     dataset, resolved = prepare(study, settings)
     sizes = subjects_in_each_class(dataset.y, dataset.groups, len(dataset.classes)) if dataset.classes else ()
     if small := [name for name, size in zip(dataset.classes, sizes, strict=True) if size < settings.folds]:
-        metadata = study.metadata.replace({resolved.target: dict.fromkeys(small, "")})
-        reading = settings.reading.model_copy(update={"leave_out": {resolved.target: tuple(small)}})
-        dataset, resolved = prepare(
-            replace(study, metadata=metadata), settings.model_copy(update={"reading": reading})
-        )
+        too_small = Condition(column=resolved.target, operator="=", values=tuple(small))
+        dataset, resolved = prepare(study, settings.model_copy(update={"leave_out": (too_small,)}))
     check_splittable(dataset, resolved)
     return dataset, resolved
 

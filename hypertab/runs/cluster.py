@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from functools import cache
 from typing import TYPE_CHECKING
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError, RunError
 from hypertab.evaluation.fit import FitResult, run_fit
 from hypertab.evaluation.plan import Fit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from filelock import Timeout
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
 from hypertab.evaluation.plan import plan_fits
 from hypertab.evaluation.results import Results

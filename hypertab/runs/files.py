@@ -16,7 +16,7 @@ import pandas as pd
 from hypertab.errors import InputError, RunError
 
 # The version of everything in a run folder.
-FORMAT = 1
+FORMAT = 2
 _FORMULA = re.compile(r"(?![+-]?[\d.]*([eE][+-]?\d+)?$)[=+\-@\t\r]")
 
 
@@ -57,13 +57,13 @@ def zip_bytes(files: Iterable[Path], inside: Path) -> bytes:
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:
-    write_bytes(path, json.dumps({"format": FORMAT, **record}, indent=1, ensure_ascii=False).encode())
+    write_bytes(path, json.dumps({"format": FORMAT} | record, indent=1, ensure_ascii=False).encode())
 
 
 def read_record(path: Path) -> dict[str, Any]:
     try:
         record = json.loads(path.read_bytes())
-        version = int(record.pop("format"))
+        version = int(record["format"])
     except FileNotFoundError:
         raise InputError(
             f"There is no {path}. Name a run that `hypertab evaluate` or the app wrote."

@@ -15,17 +15,19 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from hypertab import __version__
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
 from hypertab.evaluation.fit import FitResult
 from hypertab.evaluation.results import Results
 from hypertab.evaluation.splits import check_splittable
+from hypertab.metadata.column import Column
+from hypertab.runs import format_1
 from hypertab.runs.files import read_record, replacing, write_bytes, write_record
 from hypertab.settings import Settings
 
 TABLES = ("scores.csv", "predictions.csv", "importance.csv", "differential.csv")
 _ARRAYS = ("values", "y", "groups", "depths")
-_REMARKS = ("files", "set_aside", "notes", "warnings")
+_REMARKS = ("files", "set_aside", "notes", "warnings", "together", "questions", "batches", "columns")
 _LIBRARIES = (
     "torch",
     "scikit-learn",
@@ -50,19 +52,26 @@ def current_versions() -> dict[str, str]:
 
 
 def _described(dataset: Dataset) -> dict[str, Any]:
-    return {
-        field.name: getattr(dataset, field.name) for field in fields(dataset) if field.name not in _ARRAYS
+    described = {
+        each.name: getattr(dataset, each.name) for each in fields(dataset) if each.name not in _ARRAYS
     }
+    return described | {"columns": [column.as_record() for column in dataset.columns.values()]}
 
 
 def fingerprint(dataset: Dataset, settings: Settings) -> str:
     """Equal for two runs just when they have the same data and settings."""
     described = {key: value for key, value in _described(dataset).items() if key not in _REMARKS}
+    described["metadata"] = {name: column.labels.tolist() for name, column in dataset.columns.items()}
     digest = hashlib.sha256(json.dumps([settings.model_dump(mode="json"), described]).encode())
     for name in _ARRAYS:
         if (array := getattr(dataset, name)) is not None:
             digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+def settings_in(record: dict[str, Any]) -> Settings:
+    stored = record.get("settings", {})
+    return Settings.checked(**format_1.upgraded_settings(stored) if record["format"] == 1 else stored)
 
 
 def pack_fit(result: FitResult) -> bytes:
@@ -164,7 +173,7 @@ class RunFolder:
         return read_record(self.settings_file)
 
     def settings(self) -> Settings:
-        return Settings.checked(**self.record()["settings"])
+        return settings_in(self.record())
 
     def summary(self) -> dict[str, Any]:
         """The verdict and each model's scores, without loading the run."""
@@ -179,6 +188,10 @@ class RunFolder:
 
     def dataset(self) -> Dataset:
         described = read_record(self.path / "dataset" / "dataset.json")
+        if described.pop("format") == 1:
+            described = format_1.upgraded_dataset(described)
+        else:
+            described["columns"] = {each["name"]: Column.from_record(each) for each in described["columns"]}
         arrays: dict[str, Any] = dict.fromkeys(_ARRAYS)
         for name in _ARRAYS:
             if (file := self.path / "dataset" / f"{name}.npy").exists():

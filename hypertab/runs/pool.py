@@ -7,7 +7,7 @@ from concurrent.futures.process import BrokenProcessPool
 import psutil
 from joblib import cpu_count, delayed
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import RunError
 from hypertab.evaluation.fit import FitResult, run_fit
 from hypertab.evaluation.plan import Fit

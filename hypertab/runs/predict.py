@@ -1,26 +1,33 @@
 """New samples through a run's final model."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from hypertab.cohort.columns import find_column, guess_subject_column, is_subject_name, numbers_in, tidy
-from hypertab.cohort.covariates import encode
-from hypertab.cohort.dataset import READ_DEPTH, Dataset
-from hypertab.cohort.duplicates import find_duplicates, nearest_rows
-from hypertab.cohort.outcome import class_codes
-from hypertab.cohort.subjects import link_samples
+from hypertab.design.covariate_encoding import encode
+from hypertab.design.dataset import Dataset
+from hypertab.design.grouping import grouping_columns
+from hypertab.design.likeness import Likeness, nearest_rows
+from hypertab.design.name_hints import name_hint
+from hypertab.design.outcome import Outcome, class_codes, to_model_scale
+from hypertab.design.prepare import with_named_columns
+from hypertab.design.selection import all_columns
+from hypertab.design.together import Together, find_together
 from hypertab.errors import InputError
 from hypertab.evaluation.statistics import Evidence
 from hypertab.evaluation.training import one_thread, predict
 from hypertab.evaluation.validation import Overlap, Prediction
 from hypertab.io import match_features
+from hypertab.metadata.column import Column, column_named
+from hypertab.metadata.kinds import Declared
+from hypertab.metadata.spellings import spelling_key
 from hypertab.models.storage import load_model
 from hypertab.preprocessing.base import closure
 from hypertab.reading_options import ReadOptions
 from hypertab.runs.folder import RunFolder
-from hypertab.settings import Settings
+from hypertab.settings import NO_COLUMN, Settings
 from hypertab.study import Study
 from hypertab.wording import count, examples
 
@@ -46,7 +53,8 @@ def predict_study(folder: RunFolder, study: Study, model: str | None = None) -> 
     model = model or settings.lead_model
     if model not in settings.models:
         raise InputError(f"This run has no model {model!r}. Choose from {', '.join(settings.models)}.")
-    study = study.with_metadata_columns(settings.named_columns)
+    study = with_named_columns(study, settings)
+    columns = _under_training_names(study, training)
     table, known = _aligned(training, study)
     values, warnings = table.to_numpy(), list(study.warnings)
     overlap, usable = _overlap(training, values, known, study)
@@ -60,28 +68,27 @@ def predict_study(folder: RunFolder, study: Study, model: str | None = None) -> 
             "Taxa were matched by OTU number, which is right only if both tables were clustered together."
         )
 
-    table = pd.concat([table, encode(_metadata(study, training), training.covariates)], axis=1)
+    used = [name for name in (settings.target, *training.covariates) if name in columns]
+    warnings += [note for name in used for note in columns[name].notes]
+    table = pd.concat([table, encode(columns, training.covariates, table.index)], axis=1)
     predicted = np.full((len(table), len(training.classes)) if training.classes else len(table), np.nan)
     with one_thread(model):
         predicted[usable] = predict(_load(folder, model), table[usable], len(training.classes))
 
-    y, scored = _outcome(study, training, settings, warnings)
+    y, scored = _outcome(columns.get(settings.target), len(table), training, settings, warnings)
     scored &= usable
     if scored.any():
-        scored &= ~_seen_in_training(training, settings, study, values, known, warnings)
-    subject = guess_subject_column(study.metadata)
-    groups = link_samples(len(y), None if subject is None else study.metadata[subject])
-    evidence = Evidence(y[scored], groups[scored], len(training.classes))
+        scored &= ~_seen_in_training(training, settings, study, columns, values, known, warnings)
+    groups, answer = np.empty(0, dtype=int), ""
+    if scored.any():
+        outcome = Outcome(training.task, tuple(training.classes), y[scored])
+        together = _together(study, columns, scored, outcome, settings)
+        groups, answer = together.groups, together.answer
+        warnings += together.warnings
+    evidence = Evidence(y[scored], groups, len(training.classes))
+    samples = table.index.tolist()
     return Prediction(
-        settings,
-        model,
-        training.classes,
-        table.index.tolist(),
-        predicted,
-        overlap,
-        warnings,
-        scored,
-        evidence,
+        settings, model, training, samples, predicted, overlap, warnings, scored, evidence, answer
     )
 
 
@@ -134,46 +141,71 @@ def _overlap(
     return overlap, known_shares >= MIN_KNOWN_SHARE_OF_A_SAMPLE
 
 
-def _column(study: Study, name: str) -> pd.Series | None:
-    try:
-        return tidy(study.metadata[find_column(study.metadata, name, "")])
-    except InputError:
-        return None
-
-
-def _metadata(study: Study, training: Dataset) -> pd.DataFrame:
-    columns = {name: values for name in training.covariates if (values := _column(study, name)) is not None}
-    metadata = pd.DataFrame(columns, index=study.table.index)
-    if study.units == "counts" and READ_DEPTH not in metadata:
-        metadata[READ_DEPTH] = study.table.sum(axis=1).astype(str)
-    return metadata
+def _under_training_names(study: Study, training: Dataset) -> dict[str, Column]:
+    """The new metadata, named and typed as the training metadata was."""
+    old_names = {new: old for old in training.columns if (new := column_named(all_columns(study), old))}
+    kinds = {
+        new: Declared(kind)
+        for new, old in old_names.items()
+        # A few new samples cannot show their type, as many can.
+        if (kind := training.columns[old].kind) != "category" and new in study.columns
+        if study.columns[new].kind != kind and new not in study.declared
+    }
+    columns = all_columns(replace(study, declared=study.declared | kinds) if kinds else study)
+    return {
+        old_names.get(name, name): replace(each, name=old_names.get(name, name))
+        for name, each in columns.items()
+    }
 
 
 def _outcome(
-    study: Study, training: Dataset, settings: Settings, warnings: list[str]
+    column: Column | None, samples: int, training: Dataset, settings: Settings, warnings: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's outcome, and whether it has one that the model knows."""
-    values = _column(study, settings.target)
-    if values is None:
-        return np.zeros(len(study.table), dtype=int), np.zeros(len(study.table), dtype=bool)
+    if column is None:
+        return np.zeros(samples, dtype=int), np.zeros(samples, dtype=bool)
     if training.continuous:
-        y = numbers_in(values)
+        y = to_model_scale(column.sure_numbers(), training.log_offset)
         known = ~np.isnan(y)
     else:
-        y = class_codes(values, training.classes)
+        y = class_codes(column, training.classes, settings.classes)
         known = y >= 0
-    if len(strange := values[~known & (values != "")]):
+    if strange := column.labels[~known & (column.labels != "")].tolist():
         warnings.append(
             f"Predicted but did not score {count(len(strange), 'sample')}, as the model does not know their "
-            f"{settings.target}: {examples(strange.unique())}."
+            f"{settings.target}: {examples(dict.fromkeys(strange))}."
         )
     return y, known
+
+
+def _run_grouping(settings: Settings, columns: dict[str, Column], ids: list[str]) -> list[Column]:
+    """Empty if the run has none, or these samples lack its columns."""
+    try:
+        return grouping_columns(settings.group or NO_COLUMN, columns, ids)
+    except InputError:
+        return []
+
+
+def _together(
+    study: Study, columns: dict[str, Column], scored: np.ndarray, outcome: Outcome, settings: Settings
+) -> Together:
+    """By the run's grouping. Only where that says nothing of these samples are their own data asked."""
+    ids = study.table.index[scored].tolist()
+    columns = {name: column[scored] for name, column in columns.items() if name != settings.target}
+    used = _run_grouping(settings, columns, ids)
+    # Another cohort's IDs are built in another way, so a part of them may be the same for all.
+    applies = any(len(column.levels) > 1 for column in used)
+    likeness = Likeness(study.table.to_numpy(dtype=np.float32)[scored], study.units == "numeric")
+    return find_together(
+        columns, ids, likeness, settings.group if applies else None, outcome, settings.target
+    )
 
 
 def _seen_in_training(
     training: Dataset,
     settings: Settings,
     study: Study,
+    columns: dict[str, Column],
     values: np.ndarray,
     known: np.ndarray,
     warnings: list[str],
@@ -183,13 +215,21 @@ def _seen_in_training(
     rows = {row.tobytes() for row in old}
     seen = np.array([row.tobytes() in rows for row in new])
     if training.units != "numeric":
-        pairs = find_duplicates(np.vstack([old, new])) - len(old)
-        seen[pairs[(pairs[:, 0] < 0) & (pairs[:, 1] >= 0), 1]] = True
+        replicates = Likeness(np.vstack([old, new])).replicates
+        seen |= np.isin(replicates[len(old) :], replicates[: len(old)])
         # A shared ID alone proves nothing, as many studies have an S1.
         seen |= np.array(training.samples)[nearest_rows(old, new)] == study.table.index
-    for column in (name for name in training.metadata if name == settings.group or is_subject_name(name)):
-        if (subjects := _column(study, column)) is not None:
-            seen |= subjects.isin(set(tidy(pd.Series(training.metadata[column]))) - {""}).to_numpy()
+    before = {column.name: column for column in _run_grouping(settings, training.columns, training.samples)}
+    # A column that told the training samples apart grouped nothing, yet a person may return in it.
+    before |= {
+        name: column
+        for name, column in training.columns.items()
+        if name_hint(name) == "subject" and len(column.levels) > len(column.labels) / 2
+    }
+    now = columns | {each.name: each for each in _run_grouping(settings, columns, study.table.index.tolist())}
+    for name in before.keys() & now.keys():
+        trained = set(map(spelling_key, before[name].levels))
+        seen |= np.array([spelling_key(label) in trained for label in now[name].labels])
     if seen.any():
         warnings.append(
             f"Predicted but did not score {count(seen.sum(), 'sample')} that the model was trained on, or "

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hypertab.cohort.prepare import prepare
+from hypertab.design.prepare import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
 from hypertab.runs.files import read_record
-from hypertab.runs.folder import RunFolder, fingerprint
+from hypertab.runs.folder import RunFolder, fingerprint, settings_in
 from hypertab.settings import Settings
 from hypertab.study import Study
 
@@ -19,7 +19,7 @@ def start_run(tables: Sequence[Path], metadata: Sequence[Path], settings: Settin
 def repeat_run(settings_file: Path, tables: Sequence[Path], metadata: Sequence[Path], out: Path) -> RunFolder:
     """Use the files given; or else the data kept beside the settings; or else the files that they name."""
     record = read_record(settings_file)
-    settings = Settings.checked(**record.get("settings", {}))
+    settings = settings_in(record)
     if tables:
         return start_run(tables, metadata, settings, out)
     earlier = RunFolder(settings_file.parent)

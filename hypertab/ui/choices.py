@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from hypertab.cohort.dataset import Dataset
-from hypertab.cohort.prepare import check_transform, prepare
+from hypertab.design.dataset import Dataset
+from hypertab.design.prepare import check_transform, prepare
 from hypertab.settings import Settings
 from hypertab.study import Study
 from hypertab.ui import state
@@ -14,13 +14,14 @@ from hypertab.ui.navigation import needs
 
 # The settings that decide which samples and columns are used; changing another prepares nothing anew.
 _DATA_FIELDS = (
-    *("target", "task", "positive", "group", "study", "borrow_for"),
-    *("covariates", "confounders", "depth_column", "min_depth"),
+    *("keep", "leave_out", "target", "task", "classes", "positive", "outcome_scale"),
+    *("group", "study", "borrow_for", "covariates", "confounders", "depth_column", "min_depth"),
 )
 # What no longer holds once a field changes.
 _DEPENDENTS = {
-    "target": ("task", "positive", "covariates", "confounders", "group", "study", "borrow_for"),
-    "task": ("positive",),
+    "target": ("task", "classes", "positive", "outcome_scale"),
+    "classes": ("task", "positive", "outcome_scale"),
+    "task": ("positive", "outcome_scale"),
     "study": ("borrow_for",),
 }
 
@@ -29,17 +30,25 @@ def chosen(field: str) -> Any:
     return state.choices().get(field, Settings.model_fields[field].default)
 
 
-def _bind(field: str, shown: Any, store: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+def store(field: str, value: Any) -> None:
+    held = state.choices()
+    held[field] = value
+    for dependent in _DEPENDENTS.get(field, ()):
+        held.pop(dependent, None)
+    if field == "target":
+        # The outcome can play no other part.
+        for name in ("group", "study"):
+            if held.get(name) == value:
+                store(name, None)
+        for name in held.keys() & {"covariates", "confounders"}:
+            held[name] = tuple(column for column in held[name] if column != value)
+
+
+def _bind(field: str, shown: Any, convert: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
     """A widget's key and callback. The choices hold the value: Streamlit forgets widgets off the page."""
     key = f"setting {field}"
     st.session_state[key] = shown
-
-    def keep() -> None:
-        state.choices()[field] = store(st.session_state[key])
-        for dependent in _DEPENDENTS.get(field, ()):
-            state.choices().pop(dependent, None)
-
-    return {"key": key, "on_change": keep}
+    return {"key": key, "on_change": lambda: store(field, convert(st.session_state[key]))}
 
 
 def select(field: str, label: str, options: Sequence[Any], automatic: Any = None, **widget: Any) -> Any:

@@ -15,7 +15,7 @@ from hypertab.study import Study
 from hypertab.taxonomy import readable_names
 from hypertab.ui import state
 from hypertab.ui.loading_files import Uploads
-from hypertab.ui.loading_options import WORDS, ask, corrections
+from hypertab.ui.loading_options import WORDS, ask, column_types, corrections
 from hypertab.ui.widgets import literal, without_flags
 from hypertab.wording import count
 
@@ -44,7 +44,10 @@ def load_section() -> Study | None:
     if current is not None:
         with st.expander("What was understood"):
             _details(current)
-    if uploads.sources and not isinstance(uploads.problem, NoTable):
+    if current is not None and current.columns:
+        with st.expander("Metadata columns and their types"):
+            column_types(uploads, current)
+    if uploads.sources:
         with st.expander("Corrections and options"):
             corrections(uploads, current)
     return study

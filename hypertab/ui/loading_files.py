@@ -84,24 +84,32 @@ class Uploads:
             self.refusals, self.options, self.problem = [str(self.problem)], before, None
         if not self.problem:
             self.unproven = []
+        if "roles" in changes:
+            self._find_roles()
 
     def _read(self, sources: list[Source]) -> None:
         tables = self._tables()
         self.sources = sources
-        try:
-            roles = assign_roles(sources, (), ReadOptions())
-            self.roles = {source: roles.of(source) for source in sources}
-        except InputError:
-            self.roles = {}
+        held = {name: role for name, role in self.options.roles.items() if name in {s.name for s in sources}}
+        self.options = self.options.model_copy(update={"roles": held})
+        self._find_roles()
         if self._tables() != tables:
             # Corrections were made for the earlier tables.
             unset = dict.fromkeys(("orientation", "units", "cutoff", "sheet", "id_column"))
-            self.options = self.options.model_copy(update=unset) if tables & self._tables() else ReadOptions()
+            same_study = tables & self._tables()
+            self.options = self.options.model_copy(update=unset) if same_study else ReadOptions(roles=held)
         self._build()
         if self.problem and self.options != ReadOptions() and _makes_a_study(sources):
             self.refusals.append(f"The options were reset, because they no longer fit. {self.problem}")
             self.options = ReadOptions()
             self._build()
+
+    def _find_roles(self) -> None:
+        try:
+            roles = assign_roles(self.sources, (), ReadOptions(roles=self.options.roles))
+            self.roles = {source: roles.of(source) for source in self.sources}
+        except InputError:
+            self.roles = {}
 
     def _tables(self) -> set[str]:
         return {source.sha256 for source, role in self.roles.items() if "table" in role}

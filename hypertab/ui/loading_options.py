@@ -1,15 +1,20 @@
 """The questions, corrections and options of the Load page."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, get_args
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from hypertab.io.grid import Grid
-from hypertab.reading_options import Orientation, Units
+from hypertab.metadata.column import Column
+from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study
 from hypertab.ui.loading_files import Uploads
-from hypertab.ui.widgets import without_flags
+from hypertab.ui.widgets import literal, without_flags
+from hypertab.wording import listed
 
 WORDS = {
     "samples-in-rows": "Each row is a sample",
@@ -27,7 +32,7 @@ _LABELS = {
     "id_column": "Which column holds the sample IDs?",
     "rank": "Taxonomic rank",
 }
-_MOST_VALUES = 30
+_KINDS = {"number": "Number", "category": "Category", "text": "Text, exactly as written"}
 _EDGE_FEATURES = 15
 
 
@@ -48,6 +53,7 @@ def corrections(uploads: Uploads, study: Study | None) -> None:
             unset = f"As found: {WORDS.get(found, found).lower()}" if found else "As in the files"
             _select(uploads, option, choices[option], unset)
 
+    _roles(uploads)
     features = [] if study is None else study.table.columns
     marked = list(uploads.options.metadata_fields)
     st.multiselect(
@@ -59,7 +65,6 @@ def corrections(uploads: Uploads, study: Study | None) -> None:
         **_bound(uploads, "metadata_fields", tuple),
     )
     if study is not None:
-        _leave_out(uploads, study)
         if study.units != "numeric":
             st.checkbox(
                 "Drop chloroplast and mitochondrial reads",
@@ -93,10 +98,10 @@ def _choices(uploads: Uploads, study: Study | None) -> dict[str, Sequence[str]]:
 
 
 def _bound(
-    uploads: Uploads, option: str, convert: Callable[[Any], Any] = lambda value: value
+    uploads: Uploads, option: str, convert: Callable[[Any], Any] = lambda value: value, part: str = ""
 ) -> dict[str, Any]:
     """Tie a widget to an option. Its key changes with each reading, so it shows the option in force."""
-    key = f"reading {option} {uploads.batches} {uploads.readings}"
+    key = f"reading {option} {part} {uploads.batches} {uploads.readings}"
     return {"key": key, "on_change": lambda: uploads.choose(**{option: convert(st.session_state[key])})}
 
 
@@ -112,23 +117,55 @@ def _select(uploads: Uploads, option: str, values: Sequence[str], unset: str) ->
     )
 
 
-def _leave_out(uploads: Uploads, study: Study) -> None:
-    chosen = [(column, value) for column, values in uploads.options.leave_out.items() for value in values]
-    pairs = list(chosen)
-    for column in study.metadata:
-        values = study.metadata[column].unique()
-        if 1 < len(values) <= min(_MOST_VALUES, len(study.metadata) - 1):
-            pairs += [(column, value) for value in sorted(values)]
+def _roles(uploads: Uploads) -> None:
+    with st.container(horizontal=True):
+        for name, found in {source.name: uploads.roles.get(source) for source in uploads.sources}.items():
+            others = {other: role for other, role in uploads.options.roles.items() if other != name}
+            stated = uploads.options.roles.get(name)
+            offered = [
+                f"As found: {found}" if found and not stated else "As its content shows",
+                *get_args(Role),
+            ]
+            st.selectbox(
+                literal(f"Use {name} as"),
+                offered,
+                offered.index(stated) if stated else 0,
+                width=300,
+                **_bound(uploads, "roles", partial(_with_role, others, name), name),
+            )
 
-    def by_column(picked: list[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
-        return {column: tuple(value for other, value in picked if other == column) for column, _ in picked}
 
-    if pairs:
-        st.multiselect(
-            "Leave out samples, such as blanks or a third diagnosis",
-            list(dict.fromkeys(pairs)),
-            default=chosen,
-            format_func=lambda pair: f"{pair[0]} = {pair[1] or '(empty)'}",
-            placeholder="Keep all samples",
-            **_bound(uploads, "leave_out", by_column),
+def _with_role(roles: dict[str, Role], name: str, role: Any) -> dict[str, Role]:
+    return roles | ({name: role} if role in get_args(Role) else {})
+
+
+def column_types(uploads: Uploads, study: Study) -> None:
+    rows = [
+        {
+            "Column": name,
+            "Type": column.kind,
+            "Values": _values_text(column),
+            "Missing": int((~column.known).sum()),
+            "How it was read": " ".join(filter(None, (*column.notes, column.doubt))),
+        }
+        for name, column in study.columns.items()
+    ]
+    st.dataframe(pd.DataFrame(rows), hide_index=True)
+    if not uploads.sources:
+        return
+    left, right = st.columns(2)
+    name = left.selectbox("Change the type of", list(study.columns), None, placeholder="Choose a column")
+    if name is not None:
+        right.selectbox(
+            "Read it as",
+            list(_KINDS),
+            list(_KINDS).index(study.columns[name].kind),
+            format_func=_KINDS.__getitem__,
+            **_bound(uploads, "column_types", lambda kind: uploads.options.column_types | {name: kind}, name),
         )
+
+
+def _values_text(column: Column) -> str:
+    if column.numbers is None or not column.known.any():
+        return listed(column.levels, 5)
+    return f"{np.nanmin(column.numbers):,.7g} to {np.nanmax(column.numbers):,.7g}"

@@ -14,7 +14,7 @@ from hypertab.ui import access, navigation, state
 from hypertab.ui.widgets import literal, plain_errors, without_flags
 
 if TYPE_CHECKING:
-    from hypertab.cohort.dataset import Dataset
+    from hypertab.design.dataset import Dataset
     from hypertab.runs.folder import RunFolder
     from hypertab.settings import Settings
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.evaluation.metrics import METRICS
 from hypertab.evaluation.ranking import rank_models
 from hypertab.evaluation.statistics import Estimate
@@ -53,10 +53,13 @@ def _estimates(summary: dict[str, Any]) -> dict[str, Estimate]:
 
 def _differences(names: list[str], settings: list[Settings]) -> list[Block]:
     def text(value: object) -> str:
+        if isinstance(value, dict):
+            return "; ".join(f"{name}={text(own)}" for name, own in value.items())
         return ", ".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
 
     records = [
-        each.model_dump(exclude={"target", "models", "reading"}) | each.reading.model_dump()
+        dict(each.reading)
+        | {name: value for name, value in each if name not in ("target", "models", "reading")}
         for each in settings
     ]
     table = pd.DataFrame(

@@ -24,7 +24,7 @@ _LIBRARIES = (
     "scipy.optimize",
     "scipy.stats",
     "sklearn.base",
-    "hypertab.cohort.prepare",
+    "hypertab.design.prepare",
     "hypertab.report.sections",
     "hypertab.runs.engine",
 )

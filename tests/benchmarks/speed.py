@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-from hypertab.cohort.prepare import prepare
+from hypertab.design.prepare import prepare
 from hypertab.evaluation.fit import run_fit
 from hypertab.evaluation.plan import plan_fits
 from hypertab.io import load_study

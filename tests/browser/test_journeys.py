@@ -74,7 +74,7 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
     )
     visitor.open()
     visitor.upload(*first)
-    visitor.sees("125 samples have an outcome: 65 control and 60 CRC")
+    visitor.sees("label is control in 65 and CRC in 60 samples")
     visitor.screenshot("cancer-load")
     visitor.click("Next: look at the data")
     tour(
@@ -136,7 +136,7 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
 def test_counts_with_repeated_subjects_and_three_classes(visitor, shared):
     visitor.open()
     visitor.upload(*sorted((shared / "cohorts/other/he_infant_diet").iterdir()))
-    visitor.sees("Samples with the same subject_id")
+    visitor.sees("277 samples, 80 groups by subject_id")
     visitor.go("Prepare")
     visitor.unfold("Filters and transform")
     visitor.unfold("Subjects, studies and covariates")
@@ -213,7 +213,7 @@ def test_users_text_stays_text(visitor, tmp_path):
     made.metadata.replace("case", attack).to_csv(tmp_path / "metadata.csv")
     visitor.open()
     visitor.upload(*sorted(tmp_path.iterdir()))
-    visitor.sees("30 samples have an outcome")
+    visitor.sees("All 30 are used")
     assert attack in visitor.text()
     train_without(visitor, "Random forest", "XGBoost")
     visitor.click("Curves", role="tab")

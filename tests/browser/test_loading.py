@@ -26,14 +26,12 @@ def test_options_show_their_cost_and_outlive_a_change_of_page(visitor):
     visitor.unfold("Corrections and options")
     visitor.pick("Taxonomic rank", "phylum")
     visitor.sees("12 samples and 3 features")
-    visitor.pick("Leave out samples", "diagnosis = case")
-    visitor.sees("6 samples and 3 features")
-    assert "cost 6 samples" in visitor.text()
+    assert "summed 5 features into 3" in visitor.text()
     visitor.unfold("What was understood")
     visitor.screenshot("loading-options")
     visitor.go("Runs")
     visitor.go("Load")
-    visitor.sees("6 samples and 3 features")
+    visitor.sees("12 samples and 3 features")
 
 
 def test_a_bad_upload_keeps_what_was_loaded(visitor, file):
@@ -82,3 +80,21 @@ def test_a_second_table_is_merged_or_takes_over(visitor, file):
     assert "Merged from 2 tables" in visitor.text()
     visitor.click("Use only the new files")
     visitor.sees("2 samples and 3 features")
+
+
+def test_a_files_role_and_a_columns_type_are_set_by_hand(visitor, file):
+    ids = [line.split(",")[0] for line in METADATA.read_text().splitlines()[1:]]
+    rows = "".join(f"{name},{n % 2 / 2},{n % 4 * 7},0\n" for n, name in enumerate(ids))
+    visitor.open()
+    visitor.upload(COUNTS, file("qpcr.csv", f"sample_id,k__Archaea,k__Fungi,k__Viruses\n{rows}"))
+    visitor.sees("qpcr.csv (table)")
+    visitor.unfold("Corrections and options")
+    visitor.pick("Use qpcr.csv as", "metadata")
+    visitor.sees("qpcr.csv (metadata)")
+    visitor.pick("What should be predicted?", "k__Fungi")
+    visitor.sees("k__Fungi is 0 in 3, 7 in 3")
+    visitor.unfold("Metadata columns and their types")
+    visitor.pick("Change the type of", "k__Fungi")
+    visitor.pick("Read it as", "Category")
+    visitor.sees("k__Fungi is 0 in 3, 14 in 3")
+    visitor.screenshot("loading-types")

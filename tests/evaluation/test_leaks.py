@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hypertab.cohort.prepare import prepare
+from hypertab.design.prepare import prepare
 from hypertab.evaluation.fit import run_fit
 from hypertab.evaluation.plan import Fit
 from hypertab.evaluation.splits import make_splits
@@ -31,11 +31,12 @@ def test_a_score_depends_on_neither_its_label_nor_the_other_held_out_rows(settin
     )
     fit = Fit("main", settings.lead_model, make_splits(dataset, settings)[0])
     test = fit.split.test
-    values, y, ages = dataset.values.copy(), dataset.y.copy(), np.array(dataset.metadata["age"], dtype=object)
+    values, y, ages = dataset.values.copy(), dataset.y.copy(), dataset.columns["age"].numbers.copy()
     values[test[1:]] = np.random.default_rng(0).integers(0, 10**6, values[test[1:]].shape)
     y[test] = 99 if dataset.continuous else 1 - y[test]
-    ages[test[1:]] = "900"
-    altered = replace(dataset, values=values, y=y, metadata=dataset.metadata | {"age": ages.tolist()})
+    ages[test[1:]] = 900
+    age = replace(dataset.columns["age"], numbers=ages)
+    altered = replace(dataset, values=values, y=y, columns=dataset.columns | {"age": age})
     before, after = (
         run_fit(each, settings, fit, explain=False).arrays["predicted"] for each in (dataset, altered)
     )

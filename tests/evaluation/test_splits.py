@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hypertab.cohort.prepare import prepare
+from hypertab.design.prepare import prepare
 from hypertab.errors import InputError
 from hypertab.evaluation.plan import plan_fits
 from hypertab.evaluation.splits import assign_folds, make_splits, permute_outcome

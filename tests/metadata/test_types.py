@@ -36,7 +36,7 @@ def typed(values, **declared):
 def test_one_odd_cell_leaves_a_column_numeric(cell, number):
     column = typed([cell, *WEIGHTS])
     np.testing.assert_array_equal(column.sure_numbers(), [number, *map(float, WEIGHTS)])
-    assert cell == "2,185" or cell in " ".join(column.notes)
+    assert cell in ("2,185", "NA") or cell in " ".join(column.notes)
 
 
 @pytest.mark.parametrize("values", [[99, *range(20, 90, 5)], [-1, *range(10)], [999, *range(0, 3000, 200)]])

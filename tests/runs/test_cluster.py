@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hypertab.cli import app
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError, RunError
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.workspace import Workspace

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hypertab.cohort.prepare import prepare
+from hypertab.design.prepare import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
 from hypertab.runs.predict import predict_study
-from tests.studies import quick, several_studies, simulated, study_of
+from tests.studies import quick, several_studies, simulated, study_of, with_columns
 
 NEW = simulated(40, seed=7, effect=1.5)
 
@@ -65,7 +65,7 @@ def test_empty_samples_training_samples_and_unknown_classes_are_not_scored(run):
     prediction = predict_study(run, study_of(table, pd.DataFrame({"Diagnosis": labels}, table.index)))
     assert prediction.scored.tolist() == [False] * 2 + [True] * 38 + [False] * 5
     assert prediction.table["prediction"].isna().tolist() == [True] + [False] * 44
-    assert len(prediction.warnings) == 3
+    assert len(prediction.warnings) == 4
 
 
 def test_a_training_id_or_subject_is_not_scored_but_a_mere_namesake_is(run):
@@ -85,6 +85,23 @@ def test_a_model_with_covariates_asks_for_them(tmp_path):
     assert np.isfinite(predict_study(run, NEW).estimates["mae"].high)
     with pytest.raises(InputError, match="also needs 'age'"):
         predict_study(run, replace(NEW, metadata=NEW.metadata.drop(columns="age")))
+
+
+def test_external_validation_uses_the_runs_grouping_and_classes(tmp_path):
+    def penned(seed):
+        study = simulated(40, seed=seed, effect=1.5)
+        return with_columns(study, pen=[f"{seed}-{row % 10}" for row in range(40)])
+
+    run = trained(tmp_path, penned(0), group="pen", classes=["ill=case", "well=control"])
+    prediction = predict_study(run, penned(1))
+    assert (len(set(prediction.evidence.groups)), prediction.scored.all()) == (10, True)
+    assert set(prediction.table["prediction"]) == {"ill", "well"}
+
+
+def test_repeated_samples_of_a_new_cohort_count_once_though_the_run_had_none(run):
+    new = simulated(12, seed=9, visits=4)
+    new = replace(new, metadata=new.metadata.rename(columns={"subject_id": "zzz"}))
+    assert len(set(predict_study(run, new).evidence.groups)) == 12
 
 
 def test_a_borrowing_model_is_saved_whole(tmp_path):

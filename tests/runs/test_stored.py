@@ -17,7 +17,7 @@ from hypertab.runs.folder import RunFolder
 from hypertab.runs.predict import predict_study
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT))
 def test_a_stored_run_opens_and_predicts_as_it_did(version, tmp_path):
     shutil.unpack_archive(Path(__file__).parent / "stored" / f"simulated_format_{version}.zip", tmp_path)
     folder = RunFolder(tmp_path / "run")

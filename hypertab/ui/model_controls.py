@@ -2,22 +2,17 @@
 
 import streamlit as st
 
-from hypertab.cohort.columns import guess_depth_column, tidy
-from hypertab.cohort.dataset import READ_DEPTH
+from hypertab.design.name_hints import guess_depth_column
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
-from hypertab.settings import NO_COLUMN, Settings
 from hypertab.study import Study
 from hypertab.ui import choices, state
+from hypertab.ui.grouping_controls import other_columns
 
 _TRANSFORMS = {"auto": "Each model gets the one that suits it"} | {
     name: label[0].upper() + label[1:] for name, label in TRANSFORM_LABELS.items() if name != "none"
 }
 _PERMUTATIONS = 199
-
-
-def _other_columns(study: Study) -> list[str]:
-    return [name for name in study.metadata.columns if name != choices.chosen("target")]
 
 
 def filter_options(study: Study) -> None:
@@ -34,49 +29,10 @@ def filter_options(study: Study) -> None:
             choices.select(
                 "depth_column",
                 "Column with each sample's number of reads",
-                _other_columns(study),
-                guess_depth_column(study.metadata),
+                [name for name in other_columns(study) if study.columns[name].numbers is not None],
+                guess_depth_column(study.columns),
                 help="ANCOM-BC and the read filter need it, since the table holds no counts.",
             )
-
-
-def design_options(study: Study, resolved: Settings | None) -> None:
-    """`resolved` has the automatic choices, unless the present ones cannot be used."""
-    columns = _other_columns(study)
-    covariates = columns + ([READ_DEPTH] if study.units == "counts" and READ_DEPTH not in columns else [])
-    left, right = st.columns(2, gap="large")
-    with left:
-        choices.select(
-            "group",
-            "Column with the subject's ID",
-            [NO_COLUMN, *columns],
-            resolved and resolved.group,
-            help="Samples of one person or animal are alike, so testing on some after training on others "
-            "would flatter the score.",
-        )
-        column = choices.select(
-            "study",
-            "Column with the study",
-            [NO_COLUMN, *columns],
-            resolved and resolved.study,
-            help="Each study is then tested by models that were trained on the others.",
-        )
-        if column not in (None, NO_COLUMN):
-            choices.select(
-                "borrow_for",
-                "Test only this study, and let it borrow from the others",
-                sorted(set(tidy(study.metadata[column])) - {""}),
-                placeholder="No: test each study in turn",
-            )
-    with right:
-        choices.select_several(
-            "confounders",
-            "Covariates to compare with the microbiome",
-            covariates,
-            (resolved and resolved.confounders) or (),
-            help="Shows whether these alone predict as well as the microbiome does.",
-        )
-        choices.select_several("covariates", "Covariates to give the models as features", covariates)
 
 
 def model_options() -> None:

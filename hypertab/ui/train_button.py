@@ -4,7 +4,7 @@ from typing import Literal
 
 import streamlit as st
 
-from hypertab.cohort.dataset import Dataset
+from hypertab.design.dataset import Dataset
 from hypertab.settings import Settings
 from hypertab.ui.navigation import go_to
 from hypertab.ui.runs import submit

@@ -1,19 +1,20 @@
 """The labelled samples that a run works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from hypertab.cohort.covariates import Encoding, encode
+from hypertab.design.covariate_encoding import Encoding, encode
+from hypertab.design.outcome import to_own_units
+from hypertab.metadata.column import Column
 from hypertab.models.spec import Task
 from hypertab.preprocessing.base import closure
 from hypertab.reading_options import Units
 from hypertab.taxonomy import readable_names
 
-READ_DEPTH = "read depth"
 Inputs = Literal["chosen", "microbiome", "covariates", "both"]
 
 
@@ -25,7 +26,8 @@ class Dataset:
     features: list[str]
     lineages: dict[str, str]
     units: Units
-    metadata: dict[str, list[str]]
+    columns: dict[str, Column]
+    """The metadata of these samples."""
     depths: np.ndarray | None
     """Each sample's reads, where all are known."""
 
@@ -33,9 +35,9 @@ class Dataset:
     classes: list[str]
     """Empty for a number. Of two classes, the positive one is last."""
     y: np.ndarray
-    """Positions in `classes`, or the numbers."""
+    """Positions in `classes`, or the numbers on the scale that they are modelled on."""
     groups: np.ndarray
-    """Samples with the same code share a subject or are duplicates, and never part in a split."""
+    """Samples with the same code belong together, and never part in a split."""
     studies: list[str]
     """Each sample's study; empty for a single study."""
     covariates: Encoding
@@ -45,9 +47,18 @@ class Dataset:
 
     files: list[tuple[str, str]]
     set_aside: dict[str, int]
-    """The samples lost, for each reason that was checked."""
+    """The samples lost since the files were loaded, for each reason that was checked."""
     notes: list[str]
     warnings: list[str]
+
+    log_offset: float | None = None
+    """If set, y is log10(number + log_offset)."""
+    together: str = ""
+    """Which samples belong together, and the evidence."""
+    questions: dict[str, str] = field(default_factory=dict)
+    """By column, why the researcher should say whether its samples belong together."""
+    batches: dict[str, bool] = field(default_factory=dict)
+    """The batches and sites that go with the outcome, and whether each can be left out in turn."""
 
     @property
     def continuous(self) -> bool:
@@ -67,22 +78,34 @@ class Dataset:
         return self.values.sum(axis=1, dtype=np.float64)
 
     @cached_property
-    def _columns(self) -> pd.Index:
+    def _feature_index(self) -> pd.Index:
         return pd.Index(self.features)
 
-    def metadata_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.metadata, index=self.samples, dtype=str)
+    @cached_property
+    def _covariate_tables(self) -> dict[Inputs, pd.DataFrame]:
+        return {}
 
     def labels(self, y: np.ndarray) -> np.ndarray:
-        """Outcomes as the user wrote them."""
-        return y if self.continuous else np.array(self.classes, dtype=object)[y]
+        """Outcomes as the user knows them: classes by name, and numbers in their own units."""
+        if not self.continuous:
+            return np.array(self.classes, dtype=object)[y]
+        if self.log_offset is None:
+            return y
+        # Rounded, so that a true value comes back as it was written.
+        numbers = to_own_units(y, self.log_offset)
+        return np.array([float(f"{n:.12g}") if n > self.log_offset / 1e9 else 0.0 for n in numbers.tolist()])
+
+    def on_model_scale(self, name: str) -> str:
+        """The outcome's name, for an axis or a sentence about `y`."""
+        if self.log_offset is None:
+            return name
+        return f"log10({name} + {self.log_offset:g})" if self.log_offset else f"log10({name})"
 
     def covariate_table(self, inputs: Inputs) -> pd.DataFrame:
-        encoding = {"chosen": self.covariates, "microbiome": {}}.get(inputs, self.confounders)
-        columns = pd.DataFrame(
-            {name: self.metadata[name] for name in encoding}, range(len(self.y)), dtype=str
-        )
-        return encode(columns, encoding)
+        if inputs not in self._covariate_tables:
+            encoding = {"chosen": self.covariates, "microbiome": {}}.get(inputs, self.confounders)
+            self._covariate_tables[inputs] = encode(self.columns, encoding, pd.RangeIndex(len(self.y)))
+        return self._covariate_tables[inputs]
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """Reads: as read, or each share times the sample's read depth."""
@@ -97,6 +120,6 @@ class Dataset:
             return covariates.iloc[rows]
         values = self.counts(rows) if as_counts else self.values[rows]
         if covariates.columns.empty:
-            return pd.DataFrame(values, columns=self._columns, copy=False)
+            return pd.DataFrame(values, columns=self._feature_index, copy=False)
         values = np.hstack([values, covariates.to_numpy()[rows]])
-        return pd.DataFrame(values, columns=self._columns.append(covariates.columns), copy=False)
+        return pd.DataFrame(values, columns=self._feature_index.append(covariates.columns), copy=False)

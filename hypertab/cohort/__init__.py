@@ -1,1 +1,0 @@
-"""From a study as read to the labelled samples that are modelled."""

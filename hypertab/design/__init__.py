@@ -1,0 +1,1 @@
+"""Which samples, which outcome, which subjects and which covariates -> a Dataset."""

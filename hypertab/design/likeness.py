@@ -1,0 +1,92 @@
+"""How alike samples are, and which are one sample under several IDs."""
+
+from functools import cached_property
+
+import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils import gen_batches
+
+from hypertab.design.subjects import linked
+from hypertab.preprocessing.base import closure
+from hypertab.preprocessing.filters import prevalence
+
+_TAXA = 1000  # the commonest taxa are enough to tell samples apart, and keep the search quick
+_MIN_RICHNESS = 10  # two samples with a handful of taxa can be alike by chance
+_NEIGHBOURS = 6
+_MAX_DISTANCE = 0.2
+_MAX_SHARE_OF_USUAL_DISTANCE = 0.3
+# A larger set of alike samples is a class or a kind of sample.
+_MAX_SHARE_OF_SAMPLES = 0.25
+_MIN_SHARE_REPLICATED = 0.2
+_PAIRS_AT_ONCE = 8_000_000
+
+
+def _profiles(values: np.ndarray, plain_numbers: bool = False) -> np.ndarray:
+    """Rows of unit length. Fourth roots let rare taxa count; plain numbers are standardised."""
+    common = values.take(np.argsort(-prevalence(values), kind="stable")[:_TAXA], axis=1)
+    if not plain_numbers:
+        return np.sqrt(closure(np.sqrt(common)))
+    held = np.ma.masked_invalid(common)
+    scores = ((held - held.mean(axis=0)) / held.std(axis=0)).filled(0).astype(np.float32)
+    return scores / np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1e-9)
+
+
+def nearest_rows(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """For each row of `new`, the row of `old` that is most like it."""
+    profiles = _profiles(np.vstack([old, new]))
+    return pairwise_distances_argmin(profiles[len(old) :], profiles[: len(old)])
+
+
+class Likeness:
+    """The cosines between samples. No label is used, and no model sees them."""
+
+    def __init__(self, values: np.ndarray, plain_numbers: bool = False) -> None:
+        self._profiles, self._plain_numbers = _profiles(values, plain_numbers), plain_numbers
+        self._batch = max(1, _PAIRS_AT_ONCE // len(values))
+        self.probes = np.sort(np.random.default_rng(0).permutation(len(values))[: max(400, self._batch)])
+        """All rows or, of a large study, enough of them to judge a column by."""
+
+    @cached_property
+    def cosines(self) -> np.ndarray:
+        """(probes, samples)"""
+        return self._profiles[self.probes] @ self._profiles.T
+
+    @cached_property
+    def replicates(self) -> np.ndarray:
+        """A code for each sample, shared by those that are nearly identical and far from all others."""
+        samples = len(self._profiles)
+        if self._plain_numbers or samples <= _NEIGHBOURS:
+            return np.arange(samples)
+        rich = np.count_nonzero(self._profiles, axis=1) >= _MIN_RICHNESS
+        # Few reads make rare taxa come and go, which square roots hardly notice.
+        shallow = self._near(np.sqrt(closure(np.square(np.square(self._profiles)))), rich)
+        # They also pair the odd two samples that one taxon fills, so only a study's worth of pairs counts.
+        by_design = len(np.unique(shallow)) > _MIN_SHARE_REPLICATED * samples
+        return linked(
+            samples, np.vstack([self._near(self._profiles, rich), shallow if by_design else shallow[:0]])
+        )
+
+    def _near(self, profiles: np.ndarray, rich: np.ndarray) -> np.ndarray:
+        """Pairs of rows, each of which lies within the other's reach."""
+        samples, links = len(profiles), []
+        for batch in gen_batches(samples, self._batch):
+            known = profiles is self._profiles and self._batch >= samples
+            cosines = self.cosines if known else profiles[batch] @ profiles.T
+            rows = np.flatnonzero(rich[batch] & ((cosines >= 1 - _MAX_DISTANCE**2 / 2).sum(axis=1) > 1))
+            distances = np.sqrt(np.maximum(2 - 2 * cosines[rows], 0))
+            within, others = np.nonzero(distances <= _reach(distances)[:, None])
+            links.append(np.column_stack([batch.start + rows[within], others]))
+        pairs = np.vstack(links)
+        mutual = np.isin(pairs[:, 1] * samples + pairs[:, 0], pairs[:, 0] * samples + pairs[:, 1])
+        return pairs[mutual & (pairs[:, 0] < pairs[:, 1])]
+
+
+def _reach(distances: np.ndarray) -> np.ndarray:
+    """For each row, the distance of its furthest replicate: the last before a wide gap; or else -1."""
+    samples = distances.shape[1]
+    most = max(_NEIGHBOURS - 1, int(_MAX_SHARE_OF_SAMPLES * samples) - 1)
+    ordered = np.sort(distances, axis=1)[:, 1:]
+    ranks = np.arange(most)
+    near, beyond = ordered[:, ranks], ordered[:, np.maximum(ranks + 1, _NEIGHBOURS - 1)]
+    gap = near <= np.minimum(_MAX_DISTANCE, _MAX_SHARE_OF_USUAL_DISTANCE * beyond)
+    return np.where(gap & (beyond > 0), near, -1).max(axis=1, initial=-1)
