@@ -13,6 +13,7 @@ from hypertab.metadata.column import Column
 from hypertab.metadata.spellings import comparable
 
 _RANGES = {"age": (0, np.inf), "BMI": (8, 100), "read depth": (0, np.inf)}
+_TELLING_CLASS_SIZE = 5
 _ALIKE_P_VALUE, _ALIKE_EXCESS = 0.001, 0.2
 
 
@@ -46,7 +47,8 @@ def _known_in_every_class(column: Column, outcome: Outcome) -> bool:
     """A column that is blank, or one value, in a whole class may only describe the other class."""
     for code in [None] if outcome.continuous else np.unique(outcome.y):
         own = column if code is None else column[outcome.y == code]
-        if own.known.mean() < column.known.mean() / 2 or (is_measured(column) and len(own.levels) < 2):
+        blank, flat = own.known.mean() < column.known.mean() / 2, is_measured(column) and len(own.levels) < 2
+        if len(own.labels) >= _TELLING_CLASS_SIZE and (blank or flat):
             return False
     return True
 

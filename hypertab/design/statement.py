@@ -9,7 +9,7 @@ from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import name_hint
 from hypertab.design.prepare import covariate_associations
 from hypertab.settings import NO_COLUMN, Settings
-from hypertab.wording import listed
+from hypertab.wording import count, listed, quoted
 
 
 def design_lines(dataset: Dataset, settings: Settings) -> dict[str, str]:
@@ -36,9 +36,13 @@ def class_sizes(dataset: Dataset) -> dict[str, int]:
     )
 
 
-def class_with_members(name: str, settings: Settings) -> str:
-    members = settings.classes.get(name, (name,))
-    return name if members == (name,) else f"{name} ({listed(members, None, 'or')})"
+def classes_text(sizes: Mapping[str, int], settings: Settings, most: int | None = 12) -> str:
+    def described(name: str) -> str:
+        members = settings.classes.get(name, (name,))
+        made_of = "" if members == (name,) else f" with {listed(map(quoted, members), None, 'or')}"
+        return f"{name} ({count(sizes[name], 'sample')}{made_of})"
+
+    return listed(map(described, sizes), most)
 
 
 def outcome_text(dataset: Dataset, settings: Settings) -> str:
@@ -47,11 +51,8 @@ def outcome_text(dataset: Dataset, settings: Settings) -> str:
         return (
             f"{settings.target} runs from {low:,.7g} to {high:,.7g}. {scale_text(dataset, settings)}".strip()
         )
-    sizes = (
-        f"{class_with_members(name, settings)} in {size:,}" for name, size in class_sizes(dataset).items()
-    )
     positive = f" The class to detect is {settings.positive}." if settings.positive else ""
-    return f"{settings.target} is {listed(sizes, 12)} samples.{positive}"
+    return f"{settings.target} has the classes {classes_text(class_sizes(dataset), settings)}.{positive}"
 
 
 def scale_text(dataset: Dataset, settings: Settings) -> str:

@@ -66,11 +66,10 @@ def find_together(
     questions = {
         each.column.name: (
             f"Do samples with the same {each.column.name} belong together, as those of one person or cage "
-            f"do? {told(each.column)}. "
             + (
-                "The data cannot settle it, so they are kept together, which cannot flatter the result."
+                "do? The data cannot settle it, so they are kept together, which cannot flatter the result."
                 if each in proposal.chosen
-                else "They are no more alike than others of their class, so they are not kept together."
+                else f"do? {told(each.column)}. They are not clearly alike, so they are not kept together."
             )
         )
         for each in (proposal.doubtful if group is None else ())

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hypertab.design.statement import class_with_members, study_noun
+from hypertab.design.statement import classes_text, study_noun
 from hypertab.evaluation.importance import CANDIDATES
 from hypertab.evaluation.plan import INNER_FOLDS
 from hypertab.evaluation.results import Results
@@ -48,11 +48,9 @@ def _data(results: Results) -> list[str]:
         f"features ({'plain numbers' if dataset.units == 'numeric' else dataset.units})."
     ]
     if dataset.classes:
-        sized = zip(dataset.classes, np.bincount(evidence.y, minlength=len(dataset.classes)), strict=True)
-        sentences.append(
-            "The classes were "
-            f"{listed((f'{class_with_members(name, settings)} (n = {size})' for name, size in sized), None)}."
-        )
+        sizes = np.bincount(evidence.y, minlength=len(dataset.classes)).tolist()
+        sized = dict(zip(dataset.classes, sizes, strict=True))
+        sentences.append(f"The classes were {classes_text(sized, settings, None)}.")
     if len(dataset.classes) == 2:
         sentences.append(f"The positive class was {dataset.classes[-1]}.")
     if dataset.log_offset is not None:

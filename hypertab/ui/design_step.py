@@ -18,7 +18,7 @@ from hypertab.ui.widgets import literal, plain_errors, without_flags
 def design_step(study: Study) -> tuple[Dataset, Settings]:
     """The controls come before any error, since they are what cures it."""
     st.subheader("The design")
-    target, detail, together = st.columns(3)
+    target, together, detail = st.columns(3)
     with target:
         outcome_controls.choose_target(study)
     column = study.columns.get(choices.chosen("target"))

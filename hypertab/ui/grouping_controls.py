@@ -4,7 +4,7 @@ import streamlit as st
 
 from hypertab.design.covariate_encoding import is_usable
 from hypertab.design.dataset import Dataset
-from hypertab.design.id_parts import id_parts
+from hypertab.design.id_parts import id_parts, is_id_part
 from hypertab.design.selection import all_columns
 from hypertab.settings import NO_COLUMN, Settings, comma_separated
 from hypertab.study import Study
@@ -36,12 +36,12 @@ def group_control(study: Study, resolved: Settings | None) -> None:
 
 def _groupings(study: Study) -> dict[str, str]:
     """Every column, and every part of the IDs, whose values repeat."""
-    parts = list(id_parts(study.table.index.tolist()))
-    return {
-        each.name: f"{each.name} ({count(len(each.levels), 'value')}, such as {each.levels[0][:30]})"
-        for each in (*study.columns.values(), *parts)
-        if 1 < len(each.levels) < (each.labels != "").sum()
-    }
+    labels = {}
+    for column in (*study.columns.values(), *id_parts(study.table.index.tolist())):
+        if 1 < len(column.levels) < (column.labels != "").sum():
+            example = f", such as {column.levels[0]}" if is_id_part(column) else ""
+            labels[column.name] = f"{column.name} ({count(len(column.levels), 'value')}{example})"
+    return labels
 
 
 def questions(dataset: Dataset, settings: Settings) -> None:

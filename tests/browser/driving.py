@@ -119,10 +119,17 @@ class Visitor:
 
     def pick(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first
-        box.click()
-        box.fill(option)
-        self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
+        offered = self.page.get_by_role("option", name=option)
+        for _ in range(20):  # a page that is still unfolding closes the list again
+            box.click()
+            box.fill(option)
+            self.page.wait_for_timeout(300)
+            if offered.count():
+                break
+            box.fill("")
+        exact = self.page.get_by_role("option", name=option, exact=True)
+        (exact if exact.count() else offered).first.click()
+        self.page.locator("h1").first.click()  # closes a list that stays open; Escape would empty the box
         self.settle()
 
     def upload(self, *paths):

@@ -37,7 +37,7 @@ def test_the_published_crohns_analysis(visitor, shared):
     name = visitor.page.get_by_label("Class of no")
     name.fill("not IBD")
     name.press("Enter")
-    visitor.sees("DIAGNOSIS is not IBD (no) in 194 and CD in 314 samples")
+    visitor.sees("not IBD (194 samples with 'no') and CD (314 samples)")
     visitor.unfold("Confounders, batches and studies")
     visitor.pick("Confounders to compare", "ANTIBIOTICS")
     visitor.sees("AGE, SEX, read depth and ANTIBIOTICS")

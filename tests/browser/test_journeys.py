@@ -74,7 +74,7 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
     )
     visitor.open()
     visitor.upload(*first)
-    visitor.sees("label is control in 65 and CRC in 60 samples")
+    visitor.sees("control (65 samples) and CRC (60 samples)")
     visitor.screenshot("cancer-load")
     visitor.click("Next: look at the data")
     tour(
