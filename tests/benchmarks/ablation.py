@@ -70,7 +70,7 @@ VARIANTS = {
     "uniform masks only": (lambda: changed_families(informed=False), {}),
     "sharp masks only": (lambda: changed_plan(lambda plan: {"families": plan.families[:1]}), {}),
     "broad masks only": (lambda: changed_plan(lambda plan: {"families": plan.families[1:]}), {}),
-    "always half sharp, half broad": (lambda: changed_plan(lambda plan: {"yielding": 0}), {}),
+    "always half sharp, half broad": (lambda: changed_plan(lambda plan: {"informed_decay": 0}), {}),
     "log shares, not views": (nullcontext, {"transform": "log"}),
     "no ramps": (lambda: changed_plan(lambda plan: {"ramps": 0}), {}),
     "no clades": (lambda: patch.object(views, "_group", lambda lineages: {}), {}),

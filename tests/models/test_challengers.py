@@ -10,11 +10,11 @@ from sklearn.base import clone
 from sklearn.metrics import r2_score, recall_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from hypertab.models import cocktail, lasso, transformer
-from hypertab.models.binary_net import BinaryNetClassifier
-from hypertab.models.neural import PREDICTION_ROWS, screen
-from hypertab.models.node import Entmax, entmoid
-from hypertab.models.outcome import Outcome
+from hypertab.models.challengers import binned_transformer, cocktail, lasso
+from hypertab.models.challengers.binary_net import BinaryNetClassifier
+from hypertab.models.challengers.both_tasks import EncodedOutcome
+from hypertab.models.challengers.neural import PREDICTION_ROWS, screen
+from hypertab.models.challengers.node import Entmax, entmoid
 from hypertab.models.registry import MODELS, make_model
 from hypertab.models.spec import Range
 
@@ -41,7 +41,9 @@ def clusters(samples, features=10, classes=3, seed=0):
 
 
 def classes_outcome(codes, subjects):
-    return Outcome(np.eye(max(codes) + 1, dtype=np.float32)[codes], np.asarray(subjects), is_class=True)
+    return EncodedOutcome(
+        np.eye(max(codes) + 1, dtype=np.float32)[codes], np.asarray(subjects), is_class=True
+    )
 
 
 @pytest.fixture(scope="module", params=CHALLENGERS)
@@ -217,7 +219,7 @@ def test_entmoid_is_entmax_of_two_scores():
 
 def test_tokens_for_missing_infinite_outlying_and_ordinary_values():
     values = np.array([np.nan, -np.inf, -3.1, -2.9, -0.1, 0.1, 2.9, 3.1, np.inf])
-    assert transformer.tokenise(values, bins=6).tolist() == [1, 2, 3, 4, 6, 7, 9, 10, 11]
+    assert binned_transformer.tokenise(values, bins=6).tolist() == [1, 2, 3, 4, 6, 7, 9, 10, 11]
 
 
 def test_transformer_learns_from_missing_and_infinite_values():
@@ -235,7 +237,9 @@ def test_transformer_learns_to_restore_a_masked_value():
     model = estimator("binned-transformer").fit(X, rng.integers(2, size=200))
     tokens = torch.from_numpy(model._inputs(X))
     weights = {name: torch.from_numpy(array) for name, array in model.weights_.items()}
-    state = transformer._encode(weights, tokens.index_fill(1, torch.tensor([0]), transformer.MASKED))
+    state = binned_transformer._encode(
+        weights, tokens.index_fill(1, torch.tensor([0]), binned_transformer.MASKED)
+    )
     assert torch.equal((state[:, 0] @ weights["restore"]).argmax(dim=1), tokens[:, 0])
 
 

@@ -8,9 +8,9 @@ from sklearn.metrics import r2_score, recall_score, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hypertab import HyperTabClassifier, HyperTabRegressor, InputError
+from hypertab.models.hypertab.hypernetwork_training import choose_device
+from hypertab.models.hypertab.hyperparameters import aligned_plan
 from hypertab.models.hypertab.masks import evidence
-from hypertab.models.hypertab.plan import aligned_plan
-from hypertab.models.hypertab.training import choose_device
 
 NARROW, WIDE = 12, 300
 SHAPES = pytest.mark.parametrize("columns", [NARROW, WIDE])

@@ -9,9 +9,9 @@ from sklearn.svm import SVC
 
 from hypertab import InputError, make_model
 from hypertab.evaluation.training import one_thread
+from hypertab.models.baselines.svm import KernelClassifier
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.models.storage import dump_model, load_model
-from hypertab.models.svm import KernelClassifier
 from hypertab.simulation import simulate_study, synthetic_task
 
 STUDY = simulate_study(110, effect=1.5)

@@ -15,11 +15,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hypertab.errors import InputError
 from hypertab.models.hypertab.encoding import Encoding, learn_encoding
+from hypertab.models.hypertab.hypernetwork_training import Examples, choose_device, train
+from hypertab.models.hypertab.hyperparameters import Plan, aligned_plan, paper_plan
 from hypertab.models.hypertab.masks import draw_masks, evidence, family_counts
 from hypertab.models.hypertab.network import AlignedHypernetwork, Hypernetwork, PaperHypernetwork
-from hypertab.models.hypertab.plan import Plan, aligned_plan, paper_plan
 from hypertab.models.hypertab.targets import Targets
-from hypertab.models.hypertab.training import Examples, choose_device, train
 
 _PLANS = {"aligned": aligned_plan, "paper": paper_plan}
 _FLOATS = [np.float64, np.float32]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hypertab.models.hypertab.plan import Family, Plan
+from hypertab.models.hypertab.hyperparameters import Family, Plan
 
 _SHARPNESS = 0.5
 # Past this |t| a column is surely real. Its odds then grow slowly, or it would crowd out all others.
@@ -32,7 +32,7 @@ def family_counts(plan: Plan, t: np.ndarray) -> np.ndarray:
     Noise has a mean t squared of 1. Far above that, many columns carry signal, and a few are a poor summary.
     """
     spread = max(np.mean(np.minimum(t, _SURE) ** 2) / _DIFFUSE, 1)
-    shares = np.array([spread**-plan.yielding if family.informed else 1 for family in plan.families])
+    shares = np.array([spread**-plan.informed_decay if family.informed else 1 for family in plan.families])
     # Every team needs a mask of every family.
     spare = plan.n_masks - plan.teams * len(shares)
     return plan.teams + np.diff(np.round(spare * shares.cumsum() / shares.sum()), prepend=0).astype(int)

@@ -22,7 +22,7 @@ class Weights(NamedTuple):
 @dataclass
 class Parameter:
     value: Tensor
-    pace: float = 1.0  # its multiple of the learning rate
+    rate_factor: float = 1.0  # its multiple of the learning rate
     pooled: bool = False  # whether all its entries share one step size
 
 

@@ -12,9 +12,9 @@ from sklearn.utils import Tags
 from torch import Tensor
 from torch.nn import functional
 
-from hypertab.models.neural import NeuralModel, screen
-from hypertab.models.outcome import Outcome, OutcomeClassifier, OutcomeRegressor
-from hypertab.models.training import Arrays, Rng, Weights, prediction_loss
+from hypertab.models.challengers.both_tasks import EncodedOutcome, OutcomeClassifier, OutcomeRegressor
+from hypertab.models.challengers.neural import NeuralModel, screen
+from hypertab.models.challengers.neural_training import Arrays, Rng, Weights, prediction_loss
 
 SIGMAS = 3.0
 # Tokens, in order: masked, missing, minus infinity, low outlier, the bins, high outlier, plus infinity.
@@ -66,7 +66,7 @@ class _BinnedTransformer(NeuralModel):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit_inputs(self, X: np.ndarray, outcome: Outcome) -> None:
+    def _fit_inputs(self, X: np.ndarray, outcome: EncodedOutcome) -> None:
         finite = np.isfinite(X)
         known = np.where(finite, X, np.nan)
         known[:, ~finite.any(axis=0)] = 0

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hypertab.models.neural import NeuralModel, screen
-from hypertab.models.outcome import Outcome, OutcomeClassifier, OutcomeRegressor
-from hypertab.models.training import Arrays, Rng, Weights, dropout, input_dropout
+from hypertab.models.challengers.both_tasks import EncodedOutcome, OutcomeClassifier, OutcomeRegressor
+from hypertab.models.challengers.neural import NeuralModel, screen
+from hypertab.models.challengers.neural_training import Arrays, Rng, Weights, dropout, input_dropout
 
 # Every question holds a weight for every feature, so wider tables are screened down to this.
 MAX_FEATURES = 1000
@@ -79,7 +79,7 @@ class _Node(NeuralModel):
     learning_rate: float = 3e-2
     random_state: int | None = None
 
-    def _fit_inputs(self, X: np.ndarray, outcome: Outcome) -> None:
+    def _fit_inputs(self, X: np.ndarray, outcome: EncodedOutcome) -> None:
         self.columns_ = screen(X, outcome, MAX_FEATURES)
         super()._fit_inputs(X[:, self.columns_], outcome)
 

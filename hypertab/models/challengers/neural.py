@@ -8,15 +8,15 @@ from sklearn.feature_selection import r_regression
 from sklearn.utils import gen_batches
 from torch import Tensor
 
-from hypertab.models.outcome import Outcome, OutcomeModel
-from hypertab.models.training import Arrays, Rng, Weights, prediction_loss, train
+from hypertab.models.challengers.both_tasks import EncodedOutcome, OutcomeModel
+from hypertab.models.challengers.neural_training import Arrays, Rng, Weights, prediction_loss, train
 
 PREDICTION_ROWS = 256
 # Standardised values are clipped, so that one wild measurement cannot swamp a network.
 LARGEST_INPUT = 10.0
 
 
-def screen(X: np.ndarray, outcome: Outcome, count: int) -> np.ndarray:
+def screen(X: np.ndarray, outcome: EncodedOutcome, count: int) -> np.ndarray:
     """The `count` columns most correlated with the outcome. Classes take turns to pick theirs."""
     if X.shape[1] <= count:
         return np.arange(X.shape[1])
@@ -42,7 +42,7 @@ class NeuralModel(OutcomeModel):
     def _loss(self, weights: Weights, inputs: Tensor, targets: Tensor, rng: Rng) -> Tensor:
         return prediction_loss(self._forward(weights, inputs, rng), targets)
 
-    def _fit_inputs(self, X: np.ndarray, outcome: Outcome) -> None:
+    def _fit_inputs(self, X: np.ndarray, outcome: EncodedOutcome) -> None:
         self.centre_, spread = X.mean(axis=0), X.std(axis=0)
         # Adding the median keeps rare taxa, which barely vary, from being blown up to the size of the rest.
         scale = spread + np.median(spread)
@@ -54,7 +54,7 @@ class NeuralModel(OutcomeModel):
         scaled /= self.scale_
         return scaled.clip(-LARGEST_INPUT, LARGEST_INPUT, out=scaled)
 
-    def _learn(self, X: np.ndarray, outcome: Outcome, rng: Rng) -> None:
+    def _learn(self, X: np.ndarray, outcome: EncodedOutcome, rng: Rng) -> None:
         self._fit_inputs(X, outcome)
         inputs = self._inputs(X)
         self.weights_ = train(

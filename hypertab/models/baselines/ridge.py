@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 
-from hypertab.models.base import ProbabilityClassifier
+from hypertab.models.probability_classifier import ProbabilityClassifier
 
 
 class _Ridge(BaseEstimator):

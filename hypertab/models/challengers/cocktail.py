@@ -13,9 +13,16 @@ import torch
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from torch import Tensor
 
-from hypertab.models.neural import NeuralModel
-from hypertab.models.outcome import Outcome, OutcomeClassifier, OutcomeRegressor
-from hypertab.models.training import Arrays, Rng, Weights, dense_layers, input_dropout, perceptron
+from hypertab.models.challengers.both_tasks import EncodedOutcome, OutcomeClassifier, OutcomeRegressor
+from hypertab.models.challengers.neural import NeuralModel
+from hypertab.models.challengers.neural_training import (
+    Arrays,
+    Rng,
+    Weights,
+    dense_layers,
+    input_dropout,
+    perceptron,
+)
 
 INGREDIENTS: dict[str, BaseDistribution] = {
     "input_dropout": FloatDistribution(0.0, 0.8),
@@ -61,11 +68,11 @@ class _Cocktail(NeuralModel):
     learning_rate: float = 5e-3
     random_state: int | None = None
 
-    def _learn(self, X: np.ndarray, outcome: Outcome, rng: Rng) -> None:
+    def _learn(self, X: np.ndarray, outcome: EncodedOutcome, rng: Rng) -> None:
         self.mix_ = self._search(X, outcome, rng)
         super()._learn(X, outcome, rng)
 
-    def _search(self, X: np.ndarray, outcome: Outcome, rng: Rng) -> dict[str, Any]:
+    def _search(self, X: np.ndarray, outcome: EncodedOutcome, rng: Rng) -> dict[str, Any]:
         splits = outcome.inner_splits(rng)
         if not splits:
             return _usual_mix(X.shape[1])

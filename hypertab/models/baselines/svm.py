@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.svm import SVC, SVR
 
 from hypertab.errors import InputError
-from hypertab.models.base import ProbabilityClassifier
+from hypertab.models.probability_classifier import ProbabilityClassifier
 
 CALIBRATION_FOLDS = 5
 

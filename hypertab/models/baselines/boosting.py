@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
-from hypertab.models.base import ProbabilityClassifier
+from hypertab.models.probability_classifier import ProbabilityClassifier
 
 
 class _Boosted(BaseEstimator):

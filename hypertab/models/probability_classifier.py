@@ -1,4 +1,4 @@
-"""What the wrapped classifiers share."""
+"""A base for classifiers that give probabilities."""
 
 import numpy as np
 from sklearn.base import ClassifierMixin

@@ -9,8 +9,8 @@ from sklearn.utils import gen_even_slices
 from torch import Tensor
 
 from hypertab.models.hypertab.encoding import whitening
+from hypertab.models.hypertab.hyperparameters import BATCH_SAMPLES, Plan
 from hypertab.models.hypertab.network import Hypernetwork, Parameter, gather
-from hypertab.models.hypertab.plan import BATCH_SAMPLES, Plan
 from hypertab.models.hypertab.targets import Targets
 
 # A CPU step takes about a millisecond below this many gathered values, which is what launching a step's
@@ -123,4 +123,4 @@ class _Adam:
             mean.lerp_(gradient, 1 - self.MOMENTUM)
             squared = gradient * gradient
             square.lerp_(squared.mean() if each.pooled else squared, 1 - self.MEMORY)
-            each.value.data.addcdiv_(mean, square.sqrt().add_(1e-10), value=-rate * each.pace)
+            each.value.data.addcdiv_(mean, square.sqrt().add_(1e-10), value=-rate * each.rate_factor)

@@ -13,7 +13,7 @@ from sklearn.utils import gen_even_slices
 from torch import Tensor
 from torch.nn import functional
 
-from hypertab.models.outcome import Outcome
+from hypertab.models.challengers.both_tasks import EncodedOutcome
 
 Arrays = dict[str, np.ndarray]
 Weights = dict[str, Tensor]
@@ -27,7 +27,7 @@ def train(
     initial: Arrays,
     batch_loss: Callable[[Weights, Tensor, Tensor], Tensor],
     inputs: np.ndarray,
-    outcome: Outcome,
+    outcome: EncodedOutcome,
     rng: Rng,
     *,
     epochs: int,

@@ -32,7 +32,7 @@ class Plan:
     activation: str = "relu"
     noise: float = 0.0  # added to the inputs in training, in standard deviations
     emphasis: float = 0.0  # a feature's weights are scaled by (|t| + 1) to this power
-    yielding: float = 0.0  # how fast informed masks give way to the others as the signal spreads
+    informed_decay: float = 0.0  # how fast informed masks give way to the others as the signal spreads
     margin: float = 0.0  # the share of log(class frequency) added to the logits in training
     ramps: int = 0  # in each column's piecewise-linear encoding
     teams: int = 1  # above 1, each team of targets trains without one part of the samples
@@ -69,7 +69,7 @@ def aligned_plan(samples: int, columns: int, outputs: int) -> Plan:
         learning_rate=0.08,
         masks_per_step=8,
         activation="tanh",
-        yielding=1.5,
+        informed_decay=1.5,
         ramps=2 if samples * columns <= _RAMPED_CELLS else 0,
         margin=0.25,
         teams=teams,

@@ -11,13 +11,13 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hypertab.models.base import ProbabilityClassifier
+from hypertab.models.probability_classifier import ProbabilityClassifier
 
 INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Outcome:
+class EncodedOutcome:
     """The outcome of the training rows.
 
     `values` is (samples, classes) of 0 and 1, or (samples, 1) of a standardised number.
@@ -28,8 +28,8 @@ class Outcome:
     subjects: np.ndarray
     is_class: bool
 
-    def __getitem__(self, rows: np.ndarray) -> "Outcome":
-        return Outcome(self.values[rows], self.subjects[rows], self.is_class)
+    def __getitem__(self, rows: np.ndarray) -> "EncodedOutcome":
+        return EncodedOutcome(self.values[rows], self.subjects[rows], self.is_class)
 
     @property
     def weights(self) -> np.ndarray:
@@ -68,7 +68,7 @@ class OutcomeModel(BaseEstimator):
 
     random_state: int | None
 
-    def _learn(self, X: np.ndarray, outcome: Outcome, rng: np.random.Generator) -> None:
+    def _learn(self, X: np.ndarray, outcome: EncodedOutcome, rng: np.random.Generator) -> None:
         raise NotImplementedError
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ class OutcomeModel(BaseEstimator):
         )
         subjects = np.arange(len(table)) if groups is None else np.unique(groups, return_inverse=True)[1]
         values = self._encode(truth).astype(np.float32)
-        outcome = Outcome(values, subjects, is_class=tags.estimator_type == "classifier")
+        outcome = EncodedOutcome(values, subjects, is_class=tags.estimator_type == "classifier")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         self._learn(table, outcome, rng)
         return self

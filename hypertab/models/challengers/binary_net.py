@@ -9,9 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hypertab.models.neural import NeuralModel
-from hypertab.models.outcome import Outcome, OutcomeClassifier, OutcomeRegressor
-from hypertab.models.training import Arrays, Rng, Weights, dense_layers, dropout, input_dropout
+from hypertab.models.challengers.both_tasks import EncodedOutcome, OutcomeClassifier, OutcomeRegressor
+from hypertab.models.challengers.neural import NeuralModel
+from hypertab.models.challengers.neural_training import (
+    Arrays,
+    Rng,
+    Weights,
+    dense_layers,
+    dropout,
+    input_dropout,
+)
 
 LAYERS = 2
 
@@ -50,7 +57,7 @@ class _BinaryNet(NeuralModel):
             values = torch.addmm(weights[f"bias{layer}"], values.relu() if layer else values, weight)
         return values
 
-    def _learn(self, X: np.ndarray, outcome: Outcome, rng: Rng) -> None:
+    def _learn(self, X: np.ndarray, outcome: EncodedOutcome, rng: Rng) -> None:
         super()._learn(X, outcome, rng)
         for layer in range(LAYERS):
             real = self.weights_.pop(f"weight{layer}")

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from hypertab.models.neural import NeuralModel
-from hypertab.models.outcome import OutcomeClassifier, OutcomeRegressor
-from hypertab.models.training import Arrays, Rng, Weights, dense_layers, input_dropout, perceptron
+from hypertab.models.challengers.both_tasks import OutcomeClassifier, OutcomeRegressor
+from hypertab.models.challengers.neural import NeuralModel
+from hypertab.models.challengers.neural_training import (
+    Arrays,
+    Rng,
+    Weights,
+    dense_layers,
+    input_dropout,
+    perceptron,
+)
 
 HIDDEN_SIZES = (128, 64, 64)
 

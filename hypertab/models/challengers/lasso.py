@@ -11,7 +11,12 @@ from scipy.special import log_expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso, LogisticRegression
 
-from hypertab.models.outcome import Outcome, OutcomeClassifier, OutcomeModel, OutcomeRegressor
+from hypertab.models.challengers.both_tasks import (
+    EncodedOutcome,
+    OutcomeClassifier,
+    OutcomeModel,
+    OutcomeRegressor,
+)
 
 # Shares of the smallest penalty that sets every weight to zero, tried from the strongest down.
 PENALTY_SHARES = np.geomspace(0.7, 0.001, 14)
@@ -24,7 +29,7 @@ SEARCH_STEPS, FINAL_STEPS = 20, 100
 Line = tuple[np.ndarray, np.ndarray]
 
 
-def _fit_line(X: np.ndarray, outcome: Outcome, penalty: float, seed: int, logistic_steps: int) -> Line:
+def _fit_line(X: np.ndarray, outcome: EncodedOutcome, penalty: float, seed: int, logistic_steps: int) -> Line:
     """The (features, outputs) coefficients and (outputs,) intercepts."""
     with warnings.catch_warnings():
         # A penalty too weak to converge is judged, like any other, by its validation error.
@@ -58,7 +63,7 @@ def _apply(line: Line, X: np.ndarray, is_class: bool) -> np.ndarray:
     return log_expit(np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores)
 
 
-def _choose_penalty(X: np.ndarray, outcome: Outcome, rng: np.random.Generator, seed: int) -> float:
+def _choose_penalty(X: np.ndarray, outcome: EncodedOutcome, rng: np.random.Generator, seed: int) -> float:
     weights = outcome.weights
     residuals = outcome.values - np.average(outcome.values, axis=0, weights=weights)
     strongest = float(np.abs((residuals.T * weights) @ X).max()) / len(X) or 1.0
@@ -84,7 +89,7 @@ class _Lasso(OutcomeModel):
     penalty_scale: float = 1.0
     random_state: int | None = None
 
-    def _learn(self, X: np.ndarray, outcome: Outcome, rng: np.random.Generator) -> None:
+    def _learn(self, X: np.ndarray, outcome: EncodedOutcome, rng: np.random.Generator) -> None:
         seed = int(rng.integers(2**31))
         self.penalty_ = self.penalty_scale * _choose_penalty(X, outcome, rng, seed)
         self.coefficients_, self.intercepts_ = _fit_line(X, outcome, self.penalty_, seed, FINAL_STEPS)

@@ -1,0 +1,1 @@
+"""The standard models that HyperTab is compared with by default."""
