@@ -223,8 +223,49 @@ def make_model(
 ) -> "Pipeline":
     """Build the pipeline from a raw samples x features table to predictions, as the app runs it.
 
-    `units="numeric"` is for tables that are not abundances. `covariates` names numeric columns of the
-    table that are not taxa. Other keywords go to the estimator.
+    Parameters
+    ----------
+    name : str
+        "hypertab", "hypertab-paper", "random-forest", "svc", "xgboost", "ridge", "lasso", "dropout-net",
+        "node", "cocktail-mlp", "binned-transformer" or "binary-net". "NAME+views" is that model on
+        HyperTab's features.
+    task : {"classification", "regression"}, default="classification"
+        Whether the outcome is a class or a number.
+    random_state : int, optional
+        The estimator's seed.
+    transform : {"auto", "views", "proportions", "log", "presence", "clr", "ancombc"}, default="auto"
+        What the abundances become. "auto" is the model's own choice; "ancombc" is fitted on read counts.
+    units : str, default="abundances"
+        "numeric" is for a table that does not hold abundances. Its gaps are filled with medians, and
+        `transform` and `min_prevalence` are not applied.
+    min_prevalence : float, default=0.0
+        Taxa seen in a smaller share of the training samples are dropped.
+    lineages : mapping of str to str, optional
+        Each feature's lineage, for the clades of "views". Without an entry, its name is read as one.
+    covariates : sequence of str, default=()
+        Numeric columns of the table that are not taxa. They are filled in, standardised and appended.
+    **params
+        The estimator's own parameters.
+
+    Returns
+    -------
+    sklearn.pipeline.Pipeline
+        Unfitted, with the steps "prepare" and "model". Once it is fitted,
+        ``model[:-1].get_feature_names_out()`` names the columns that the estimator sees.
+
+    Raises
+    ------
+    InputError
+        If there is no such model, task or transform.
+
+    Examples
+    --------
+    >>> from hypertab import make_model
+    >>> from hypertab.simulation import simulate_study
+    >>> study = simulate_study(40)
+    >>> model = make_model("ridge", transform="clr").fit(study.counts, study.metadata["diagnosis"])
+    >>> model.predict_proba(study.counts).shape
+    (40, 2)
     """
     from sklearn.pipeline import Pipeline
 

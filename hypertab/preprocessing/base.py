@@ -1,5 +1,6 @@
 """What the table transformers share."""
 
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +18,26 @@ class TableTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
 
     scikit-learn's own validation of wide DataFrames costs more than these steps do, so they skip it.
     """
+
+    def __init_subclass__(cls) -> None:
+        # `set_output` asks a step for its names without giving it the input's, which few steps here keep.
+        super().__init_subclass__(auto_wrap_output_keys=None)
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray | None:
+        """A step that keeps its columns passes on their names, which a pipeline has from its filter."""
+        return None if input_features is None else np.asarray(input_features, dtype=object)
+
+
+def distinct_names(names: Iterable[str]) -> np.ndarray:
+    """Number any name that is taken already, as a taxon's can be by a clade or a covariate."""
+    taken: dict[str, None] = {}
+    for name in names:
+        free, number = name, 1
+        while free in taken:
+            number += 1
+            free = f"{name} ({number})"
+        taken[free] = None
+    return np.array(list(taken), dtype=object)
 
 
 def as_frame(table: Table) -> pd.DataFrame:

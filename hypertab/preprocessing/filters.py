@@ -1,9 +1,11 @@
 """Which features a model gets to see."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from hypertab.errors import InputError
 from hypertab.preprocessing.base import Table, TableTransformer, as_frame, as_values
@@ -64,3 +66,7 @@ class FeatureFilter(TableTransformer):
         values = as_values(frame).take(positions, axis=1)
         values[:, absent] = 0
         return pd.DataFrame(values, index=frame.index, columns=features, copy=False)
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(self.features_, dtype=object)

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
-from hypertab.preprocessing.base import Table, TableTransformer, as_frame, as_values
+from hypertab.preprocessing.base import Table, TableTransformer, as_frame, as_values, distinct_names
 from hypertab.taxonomy import RANKS, parse_lineage
 
 _CLADE_RANKS = ("genus", "family", "order")
@@ -51,6 +52,11 @@ class AbundanceViews(TableTransformer):
         np.greater(root, 0, out=presence)
         np.sqrt(root, out=root)
         return views
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
+        check_is_fitted(self)
+        sources = distinct_names(self.sources_[: len(self.sources_) // 2])
+        return np.concatenate(["presence of " + sources, "square root of " + sources])
 
 
 def _group(lineages: Sequence[str]) -> dict[str, tuple[int, ...]]:

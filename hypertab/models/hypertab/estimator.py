@@ -41,15 +41,6 @@ class _HyperTab(BaseEstimator):
         device: str = "auto",
         random_state: int | None = None,
     ) -> None:
-        """Settings left as None are chosen from the shape of the training table.
-
-        n_masks: the number of target networks.
-        mask_size: the columns that each target sees; by default some see few and some many.
-        hidden_size: the units in a target's hidden layer.
-        steps, learning_rate: the length and the pace of training.
-        architecture: "aligned", or "paper" for the method as published.
-        device: where to train: "auto", or a torch device such as "cpu" or "cuda".
-        """
         self.n_masks = n_masks
         self.mask_size = mask_size
         self.hidden_size = hidden_size
@@ -157,9 +148,17 @@ class _HyperTab(BaseEstimator):
         return np.concatenate([chunk.mean(axis=1) for chunk in self._outputs(self._checked(X))])
 
     def feature_contributions(self, X: Any) -> np.ndarray:
-        """How far each column moved the mean output from that of an average training sample.
+        """Say how far each column moved the mean output from that of an average training sample.
 
-        The result is (samples, features, classes), or (samples, features, 1) for a regressor.
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+
+        Returns
+        -------
+        ndarray of shape (samples, features, outputs)
+            Logits, with an output for each class; for a regressor, one output in the outcome's units.
         """
         X = self._checked(X)
         result = np.zeros((*X.shape, self._families[0].offset.shape[1]))
@@ -174,11 +173,67 @@ class _HyperTab(BaseEstimator):
 class HyperTabClassifier(ClassifierMixin, _HyperTab):
     """HyperTab for two or more classes, which it weights as equally common.
 
-    It takes any numeric table and scales it itself. After `fit`, `mask_features_` lists the columns that
-    each target network sees.
+    It takes any numeric table and scales it itself. For raw abundances, use ``make_model("hypertab")``.
+    A parameter left as None is chosen from the shape of the training table.
+
+    Parameters
+    ----------
+    n_masks : int, optional
+        The number of target networks.
+    mask_size : int, optional
+        The number of columns that each target sees. By default some see few and some many.
+    hidden_size : int, optional
+        The units in a target's hidden layer.
+    steps : int, optional
+        The number of training steps.
+    learning_rate : float, optional
+        The rate at the first step. It falls in a straight line to 0.
+    architecture : {"aligned", "paper"}, default="aligned"
+        "paper" is the method as published.
+    device : str, default="auto"
+        Where to train: "auto", or a torch device such as "cpu" or "cuda". Prediction is on the CPU.
+    random_state : int, optional
+        The seed of the masks, the initial weights and the order of training.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, in the order of the probabilities.
+    mask_features_ : list of ndarray
+        The positions of the columns that each target network sees.
+    n_features_in_ : int
+        The number of columns of the training table.
+
+    See Also
+    --------
+    HyperTabRegressor : The same for a continuous outcome.
+
+    Examples
+    --------
+    >>> from hypertab import HyperTabClassifier
+    >>> from hypertab.simulation import synthetic_task
+    >>> table = synthetic_task()
+    >>> X, y = table.drop(columns="label"), table["label"]
+    >>> model = HyperTabClassifier(n_masks=20, random_state=0).fit(X, y)
+    >>> model.target_logits(X[:3]).shape[:2]
+    (3, 20)
     """
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Train the hypernetwork, and keep the target networks that it makes.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in any units.
+        y : array-like of shape (samples,)
+            Labels of at least two classes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         X, y = validate_data(self, X, y, dtype=_FLOATS)
         check_classification_targets(y)
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
@@ -189,23 +244,101 @@ class HyperTabClassifier(ClassifierMixin, _HyperTab):
         return self
 
     def target_logits(self, X: Any) -> np.ndarray:
-        """Every target network's logits: (samples, targets, classes)."""
+        """Give every target network's vote.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+
+        Returns
+        -------
+        ndarray of shape (samples, targets, classes)
+            Logits, which add up to zero over the classes.
+        """
         return np.concatenate(list(self._outputs(self._checked(X))))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The softmax of the targets' mean logits."""
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            The softmax of the targets' mean logits, in the order of `classes_`.
+        """
         return softmax(self._mean_output(X), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Give each sample's most probable class.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Labels from `classes_`.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class HyperTabRegressor(RegressorMixin, _HyperTab):
-    """HyperTab for a continuous outcome; otherwise like `HyperTabClassifier`."""
+    """HyperTab for a continuous outcome.
+
+    It scales the table and the outcome itself. For raw abundances, use
+    ``make_model("hypertab", "regression")``.
+
+    Parameters
+    ----------
+    n_masks, mask_size, hidden_size, steps : int, optional
+        The number of target networks, the columns that each sees, its hidden units, and the training
+        steps. Left as None, they are chosen from the shape of the training table.
+    learning_rate : float, optional
+        The rate at the first step, chosen likewise.
+    architecture : {"aligned", "paper"}, default="aligned"
+        "paper" is the method as published.
+    device : str, default="auto"
+        "auto", or the torch device to train on.
+    random_state : int, optional
+        The seed.
+
+    Attributes
+    ----------
+    mask_features_ : list of ndarray
+        The positions of the columns that each target network sees.
+    n_features_in_ : int
+        The number of columns of the training table.
+
+    See Also
+    --------
+    HyperTabClassifier : The same for classes.
+    """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` names each row's subject, so that the scale is set on subjects that a team never saw."""
+        """Train the hypernetwork, and scale its targets on samples that they never saw.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in any units.
+        y : array-like of shape (samples,)
+            The outcome, in any units.
+        groups : array-like of shape (samples,), optional
+            Each row's subject, so that the scale is set on unseen subjects too.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         X, y = validate_data(self, X, y, dtype=_FLOATS, y_numeric=True, ensure_min_samples=2)
         y = y.astype(float)
         centre, spread = y.mean(), y.std()
@@ -238,8 +371,31 @@ class HyperTabRegressor(RegressorMixin, _HyperTab):
         return np.maximum(shares, _LEAST_SHARE) * counts.sum() / counts
 
     def target_outputs(self, X: Any) -> np.ndarray:
-        """Every target network's prediction, in the outcome's units: (samples, targets)."""
+        """Give every target network's prediction.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+
+        Returns
+        -------
+        ndarray of shape (samples, targets)
+            In the outcome's units.
+        """
         return np.concatenate(list(self._outputs(self._checked(X))))[..., 0]
 
     def predict(self, X: Any) -> np.ndarray:
+        """Predict the outcome.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            The mean of the targets' predictions.
+        """
         return self._mean_output(X)[:, 0]
