@@ -139,7 +139,6 @@ def _warm_up(processes: int) -> None:
 
 def _load_models() -> None:
     import skbio.stats.composition  # noqa: F401
-    import skops.io  # noqa: F401
 
     import hypertab.runs.pool  # noqa: F401
     from hypertab.models.registry import DEFAULT_MODELS, make_model

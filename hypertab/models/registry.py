@@ -28,6 +28,7 @@ _HYPERTAB = ModelSpec(
     seconds=(0.03, 0.15),
 )
 
+# Runs and model files hold these names, so they never change.
 MODELS: dict[str, ModelSpec] = {
     "hypertab": _HYPERTAB,
     "hypertab-paper": replace(
@@ -72,6 +73,7 @@ MODELS: dict[str, ModelSpec] = {
         citation="Chen and Guestrin, 2016",
         classifier="hypertab.models.baselines.boosting:BoostedClassifier",
         regressor="hypertab.models.baselines.boosting:BoostedRegressor",
+        opaque_library="xgboost",
         transform="proportions",
         search_space={
             "n_estimators": Range(50, 500, log=True),

@@ -31,6 +31,8 @@ class ModelSpec:
     # Named, not imported, so that listing the models loads no library.
     classifier: str
     regressor: str
+    # A library whose own saved form the estimator keeps as bytes. Its version is checked on loading.
+    opaque_library: str = ""
     transform: TransformName
     standardise: Literal["always", "numeric tables", "never"] = "never"
     params: Mapping[str, Any] = field(default_factory=dict)

@@ -1,10 +1,11 @@
+from io import BytesIO
 from pkgutil import resolve_name
+from zipfile import ZipFile
 
 import numpy as np
 import optuna
 import pandas as pd
 import pytest
-import skops.io
 import torch
 from sklearn.base import clone
 from sklearn.metrics import r2_score, recall_score, roc_auc_score
@@ -17,6 +18,7 @@ from hypertab.models.challengers.neural import PREDICTION_ROWS, screen
 from hypertab.models.challengers.node import Entmax, entmoid
 from hypertab.models.registry import MODELS, make_model
 from hypertab.models.spec import Range
+from hypertab.models.storage import dump_model, load_model
 
 NEURAL = ["dropout-net", "node", "cocktail-mlp", "binned-transformer", "binary-net"]
 CHALLENGERS = ["lasso", *NEURAL]
@@ -70,11 +72,9 @@ def test_a_row_is_predicted_alike_in_any_batch(fitted):
 
 
 def test_is_saved_as_plain_arrays_and_loads_exactly(fitted):
-    saved = skops.io.dumps(fitted)
-    own_class = f"{type(fitted).__module__}.{type(fitted).__name__}"
-    assert skops.io.get_untrusted_types(data=saved) == [own_class]
+    assert ZipFile(BytesIO(dump_model(fitted))).read("model.json").count(b'"kind"') == 1
     X, _ = clusters(20, seed=1)
-    loaded = skops.io.loads(saved, trusted=[own_class])
+    loaded = load_model(dump_model(fitted))
     np.testing.assert_array_equal(loaded.predict_proba(X), fitted.predict_proba(X))
 
 
@@ -246,7 +246,7 @@ def test_transformer_learns_to_restore_a_masked_value():
 def test_binary_net_stores_one_bit_a_weight():
     model = brief("binary-net", hidden_size=128).fit(*clusters(12, 2001))
     assert model.weights_["signs0"].nbytes == 251 * 128
-    assert len(skops.io.dumps(model)) < 2001 * 128 * 4 / 10
+    assert len(dump_model(model)) < 2001 * 128 * 4 / 10
 
 
 def test_binary_inputs_are_presence_and_absence():

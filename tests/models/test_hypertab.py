@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import skops.io
 import torch
 from scipy.special import softmax
 from sklearn.base import clone
@@ -11,6 +10,7 @@ from hypertab import HyperTabClassifier, HyperTabRegressor, InputError
 from hypertab.models.hypertab.hypernetwork_training import choose_device
 from hypertab.models.hypertab.hyperparameters import aligned_plan
 from hypertab.models.hypertab.masks import evidence
+from hypertab.models.storage import dump_model, load_model
 
 NARROW, WIDE = 12, 300
 SHAPES = pytest.mark.parametrize("columns", [NARROW, WIDE])
@@ -149,9 +149,9 @@ class TestAFittedEnsemble:
         baseline = model.target_logits(X).mean(axis=1) - model.feature_contributions(X).sum(axis=1)
         np.testing.assert_allclose(baseline - baseline[0], 0, atol=1e-4)
 
-    def test_it_is_saved_without_trusting_any_other_class(self, fitted):
+    def test_it_is_saved_exactly_without_a_pipeline(self, fitted):
         model, X = fitted
-        loaded = skops.io.loads(skops.io.dumps(model), trusted=[HyperTabClassifier])
+        loaded = load_model(dump_model(model))
         np.testing.assert_array_equal(loaded.target_logits(X), model.target_logits(X))
 
 

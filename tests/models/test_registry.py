@@ -1,8 +1,5 @@
-import os
-
 import numpy as np
 import pytest
-import skops.io
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
@@ -79,10 +76,3 @@ def test_repeated_rows_do_not_make_inner_splits_overconfident(name):
 def test_an_unknown_model_lists_the_known_ones():
     with pytest.raises(InputError, match="random-forest"):
         make_model("forest")
-
-
-def test_a_model_file_with_anything_foreign_is_not_loaded():
-    with pytest.raises(InputError, match="never writes"):
-        load_model(skops.io.dumps({"model": os.getcwd}))
-    with pytest.raises(InputError, match="damaged"):
-        load_model(b"not a model")

@@ -29,7 +29,19 @@ _ALIKE = 3.0
 _LEAST_SHARE = 0.02
 
 
+def _name_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept the arrays of the encoding and of each family by position."""
+    encoding = ("start", "span", "centre", "gain")
+    targets = ("activation", "masks", "first", "bias", "second", "offset")
+    return fields | {
+        "encoding_": dict(zip(encoding, fields["encoding_"], strict=True)),
+        "targets_": [dict(zip(targets, family, strict=True)) for family in fields["targets_"]],
+    }
+
+
 class _HyperTab(BaseEstimator):
+    stored_upgrades = (_name_arrays,)
+
     def __init__(
         self,
         n_masks: int | None = None,
@@ -83,7 +95,7 @@ class _HyperTab(BaseEstimator):
         device = choose_device(self.device, plan, len(X))
         order = rng.permutation(len(X))
         encoding, encoded = learn_encoding(X, order, plan.ramps)
-        self.encoding_ = list(encoding)
+        self.encoding_ = encoding._asdict()
 
         # Dealt out in order of the outcome, so that every team sees its whole range.
         level = np.bincount(subject, outcome[0]) / np.bincount(subject)
@@ -122,19 +134,18 @@ class _HyperTab(BaseEstimator):
         return train(network, rows, examples, plan, rng, device), team
 
     def _keep(self, families: list[Targets]) -> None:
-        # Plain lists of arrays can be saved and loaded without trusting any class.
-        self.targets_: list[list[Any]] = [list(family) for family in families]
+        self.targets_: list[dict[str, Any]] = [family._asdict() for family in families]
 
     @property
     def _families(self) -> list[Targets]:
-        return [Targets(*family) for family in self.targets_]
+        return [Targets(**family) for family in self.targets_]
 
     def _checked(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "targets_")
         return validate_data(self, X, reset=False, dtype=_FLOATS)
 
     def _chunks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        encoding = Encoding(*self.encoding_)
+        encoding = Encoding(**self.encoding_)
         values = max(len(encoding.gain), *(family.masks.size for family in self._families))
         for rows in gen_batches(len(X), max(8, _CHUNK_VALUES // values)):
             yield rows, encoding.apply(X[rows])
