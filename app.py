@@ -8,6 +8,7 @@ from hypertab.ui.access_http import BrowserKeys
 from hypertab.ui.navigation import PAGES
 from hypertab.ui.runs import follow_link
 from hypertab.ui.runs_server import lifespan, serving_page
+from hypertab.ui.streamlit_internals import check_streamlit
 
 
 def main() -> None:
@@ -21,4 +22,5 @@ def main() -> None:
         page.run()
 
 
+check_streamlit()
 app = st.App(main, lifespan=lifespan, middleware=[Middleware(BrowserKeys)])

@@ -7,61 +7,37 @@ given a mark of the browser and of the content. The mark is checked and removed 
 
 import hashlib
 import secrets
-import time
-from pathlib import PurePosixPath
 from typing import Any
 
+import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit.runtime.media_file_manager import MediaFileManager
 
 from hypertab.hosting.workspace import digest
 from hypertab.ui.access import COOKIE, browser_key, may_upload, new_key, valid_key
 
 # The longest that browsers keep a cookie; each visit renews it.
 _COOKIE_SECONDS = 400 * 24 * 3600
-_HOLD_SECONDS = 30
 _MARK = "; hypertab="
+_unmarked_button = st.download_button
 
 
-def mark_downloads(files: MediaFileManager) -> None:
-    add, add_deferred = files.add, files.add_deferred
-
-    def marked(mimetype: str | None, content: str) -> str:
-        return f"{mimetype or 'application/octet-stream'}{_MARK}{digest('download', browser_key())}-{content}"
-
-    def add_marked(data: bytes | str, mimetype: str, *args: Any, **kwargs: Any) -> str:
-        content = hashlib.sha256(data if isinstance(data, bytes) else data.encode()).hexdigest()
-        return add(data, marked(mimetype, content), *args, **kwargs)
-
-    def add_deferred_marked(make: Any, mimetype: str | None, *args: Any, **kwargs: Any) -> str:
-        return add_deferred(make, marked(mimetype, secrets.token_hex(16)), *args, **kwargs)
-
-    vars(files).update(add=add_marked, add_deferred=add_deferred_marked)
+def download_button(
+    label: str, data: Any, file_name: str | None = None, mime: str | None = None, **options: Any
+) -> bool:
+    """`st.download_button`, for a file that only this browser may fetch."""
+    content = hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else secrets.token_hex(16)
+    marked = f"{mime or 'application/octet-stream'}{_MARK}{digest('download', browser_key())}-{content}"
+    # Without a key, each new mark would make it a new button, in the middle of a click.
+    options.setdefault("key", f"download {label} {file_name}")
+    return _unmarked_button(label, data, file_name, marked, **options)
 
 
-def hold_downloads(files: MediaFileManager) -> None:
-    """Keep a download that was just made until the browser has had time to fetch it.
-
-    Streamlit drops it once any two scripts have run, which on a busy instance takes an instant.
-    """
-    execute, inactive = files.execute_deferred, files._get_inactive_file_ids
-    made: dict[str, float] = {}
-
-    def execute_and_hold(file_id: str) -> str:
-        url = execute(file_id)
-        made[PurePosixPath(url).stem] = time.monotonic()
-        return url
-
-    def inactive_and_old() -> set[str]:
-        for file_id, when in list(made.items()):
-            if time.monotonic() - when > _HOLD_SECONDS:
-                del made[file_id]
-        return inactive() - set(made)
-
-    vars(files).update(execute_deferred=execute_and_hold, _get_inactive_file_ids=inactive_and_old)
+def mark_downloads() -> None:
+    """Let pages go on calling `st.download_button`. A download without a mark is served to nobody."""
+    vars(st)["download_button"] = download_button
 
 
 class BrowserKeys:

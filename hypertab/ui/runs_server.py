@@ -8,12 +8,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from importlib import import_module
 
-from streamlit import runtime
-
 from hypertab.hosting import queue
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.launcher import keep_worker
-from hypertab.ui.access_http import hold_downloads, mark_downloads
+from hypertab.ui.access_http import mark_downloads
+from hypertab.ui.streamlit_internals import hold_downloads, running_files
 
 # In the order that the pages need them, and in small steps, because a page waits for the current one.
 _LIBRARIES = (
@@ -35,9 +34,8 @@ _visited, _loaded, _importing = threading.Event(), threading.Event(), threading.
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
-    files = runtime.get_instance().media_file_mgr
-    mark_downloads(files)
-    hold_downloads(files)
+    mark_downloads()
+    hold_downloads(running_files())
     closing = threading.Event()
     threading.Thread(target=_keep_worker, args=(Instance.configured(), closing), daemon=True).start()
     threading.Thread(target=_load_libraries, daemon=True).start()
