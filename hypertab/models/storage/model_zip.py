@@ -83,7 +83,7 @@ def _encode(value: Any, path: str, arrays: Arrays) -> Any:
             raise TypeError(f"Two arrays would be saved as {path!r}. Give them keys that differ as text.")
         arrays[path] = np.asarray(value.transpose(axes), order="C")
         return {"array": path, "axes": axes}
-    name = kind_name(type(value))
+    name = kind_name(value)
     kind = KINDS[name]
     library = {"library_version": installed_version(kind.library)} if kind.library else {}
     return {"kind": name, "version": kind.version, **library, "fields": each(kind.fields_of(value).items())}
@@ -110,8 +110,8 @@ def _decode(node: Any, arrays: Arrays) -> Any:
             return dict(zip(_decode(keys, arrays), _decode(values, arrays), strict=True))
         case {"labels": labels, "dtype": dtype}:
             return np.array(_decode(labels, arrays), dtype=dtype)
-        case {"records": columns}:
-            return np.asarray(
-                np.rec.fromarrays(list(each(columns).values()), names=list(columns), aligned=True)
-            )
+        case {"records": nodes}:
+            columns = each(nodes)
+            layout = np.dtype([(name, column.dtype) for name, column in columns.items()], align=True)
+            return np.asarray(np.rec.fromarrays(list(columns.values()), dtype=layout))
     raise never_written(f"an entry with the keys {', '.join(node)}")

@@ -138,8 +138,8 @@ KINDS = {
 } | _PARTS
 
 
-@cache
-def kind_name(cls: type) -> str:
+def kind_name(value: Any) -> str:
+    cls = type(value)
     for name, kind in KINDS.items():
         # Names are compared first, so that saving one model does not load the libraries of all.
         if kind.home.endswith(f":{cls.__name__}") and kind.cls is cls:
