@@ -3,12 +3,12 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from hypertab.ui.access import gate
-from hypertab.ui.access_http import BrowserKeys
 from hypertab.ui.navigation import PAGES
-from hypertab.ui.runs import follow_link
-from hypertab.ui.runs_server import lifespan, serving_page
-from hypertab.ui.streamlit_internals import check_streamlit
+from hypertab.ui.runs.current_run import follow_link
+from hypertab.ui.server.access import gate
+from hypertab.ui.server.browser_keys import BrowserKeys
+from hypertab.ui.server.lifespan import lifespan, serving_page
+from hypertab.ui.server.streamlit_internals import check_streamlit
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from hypertab.report import ensemble, taxa
-from hypertab.ui.results import choose_class, choose_model, kept, open_run, section
+from hypertab.report import taxon_charts, vote_charts
+from hypertab.ui.runs.run_sections import choose_class, choose_model, kept, open_run, section
 from hypertab.ui.widgets import one_of
 
 st.title("Explain")
@@ -11,18 +11,18 @@ noun = "feature" if dataset.units == "numeric" else "taxon"
 
 
 def name(source: str) -> str:
-    return ensemble.source_name(results, source)
+    return vote_charts.source_name(results, source)
 
 
 def inside() -> None:
     model = choose_model(list(results.ensembles))
-    section(ensemble.introduction, results, model)
-    section(ensemble.by_class, results, model, choose_class(results))
-    sources = kept(ensemble.sources_by_influence, results, model)
+    section(vote_charts.introduction, results, model)
+    section(vote_charts.by_class, results, model, choose_class(results))
+    sources = kept(vote_charts.sources_by_influence, results, model)
     source = st.selectbox(
         f"Split the networks by whether they see this {noun}", sources, format_func=name, width=480
     )
-    section(ensemble.by_taxon, results, model, source)
+    section(vote_charts.by_taxon, results, model, source)
 
 
 def one_sample() -> None:
@@ -30,17 +30,19 @@ def one_sample() -> None:
     rows = sorted(row for each in results.ensembles[model] for row in each.rows.tolist())
     left, right = st.columns(2)
     row = left.selectbox("Sample", rows, format_func=dataset.samples.__getitem__)
-    pushing = ensemble.pushing_sources(results, model, row)
+    pushing = vote_charts.pushing_sources(results, model, row)
     source = right.selectbox(f"Mark the networks that see this {noun}", pushing, format_func=name)
-    section(ensemble.by_sample, results, model, row, source)
-    targets = ensemble.network_count(results, model, row)
+    section(vote_charts.by_sample, results, model, row, source)
+    targets = vote_charts.network_count(results, model, row)
     target = st.number_input(f"Look at one target network (1 to {targets})", 1, targets, width=320)
-    section(ensemble.one_network, results, model, row, target - 1)
+    section(vote_charts.one_network, results, model, row, target - 1)
 
 
-tabs = {"What matters": lambda: section(taxa.importance, results, choose_model(results.settings.models))}
+tabs = {
+    "What matters": lambda: section(taxon_charts.importance, results, choose_model(results.settings.models))
+}
 if results.ensembles:
     tabs |= {"Inside HyperTab": inside, "One sample": one_sample}
 if dataset.units != "numeric":
-    tabs["Differential abundance"] = lambda: section(taxa.differential, results)
+    tabs["Differential abundance"] = lambda: section(taxon_charts.differential, results)
 one_of(tabs, "explain tab")

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from hypertab.ui.examples import example_buttons
-from hypertab.ui.loading import load_section
+from hypertab.ui.load.examples import example_buttons
+from hypertab.ui.load.upload_box import load_section
 from hypertab.ui.navigation import next_button
 
 st.title("Load your study")
@@ -12,8 +12,8 @@ if study is None:
     st.stop()
 
 # Imported only now, so that the first page does not wait for scikit-learn.
-from hypertab.ui.design_step import design_step  # noqa: E402
-from hypertab.ui.train_button import train_button  # noqa: E402
+from hypertab.ui.load.design_step import design_step  # noqa: E402
+from hypertab.ui.runs.train_button import train_button  # noqa: E402
 
 dataset, settings = design_step(study)
 with st.container(horizontal=True):

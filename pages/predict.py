@@ -1,14 +1,14 @@
 import streamlit as st
 
 from hypertab.io import load_study
-from hypertab.report.validation import prediction_blocks
-from hypertab.runs.files import csv_bytes
-from hypertab.runs.predict import predict_study, reading_for
+from hypertab.report.prediction_notes import prediction_blocks
+from hypertab.runs.new_samples import predict_study, reading_for
+from hypertab.runs.safe_files import csv_bytes
 from hypertab.ui import state
-from hypertab.ui.examples import NEW_SAMPLES, is_example_study
-from hypertab.ui.loading import read_uploads
-from hypertab.ui.results import choose_model, open_run
-from hypertab.ui.runs import is_owner
+from hypertab.ui.load.examples import NEW_SAMPLES, is_example_study
+from hypertab.ui.load.upload_box import read_uploads
+from hypertab.ui.runs.current_run import is_owner
+from hypertab.ui.runs.run_sections import choose_model, open_run
 from hypertab.ui.widgets import literal, plain_errors, show
 
 st.title("Predict new samples")

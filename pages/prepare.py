@@ -1,16 +1,16 @@
 import streamlit as st
 
-from hypertab.design.prepare import covariate_associations
+from hypertab.design.preparation import covariate_associations
 from hypertab.report.blocks import Note
 from hypertab.report.confounders import association_blocks
 from hypertab.report.losses import losses
 from hypertab.report.preview import Preview
 from hypertab.ui import state
 from hypertab.ui.choices import data_key, labelled_study, prepared
-from hypertab.ui.design_step import prepared_if_possible
-from hypertab.ui.grouping_controls import group_control, study_and_covariate_controls
-from hypertab.ui.model_controls import filter_options
+from hypertab.ui.load.design_step import prepared_if_possible
+from hypertab.ui.load.grouping_controls import group_control, study_and_covariate_controls
 from hypertab.ui.navigation import next_button
+from hypertab.ui.runs.model_controls import filter_options
 from hypertab.ui.widgets import one_of, plain_errors, show
 
 st.title("Look at the data")

@@ -7,7 +7,7 @@ from hypertab.report.sections import account
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
 from hypertab.ui.navigation import next_button
-from hypertab.ui.results import choose_class, downloads, open_run, section
+from hypertab.ui.runs.run_sections import choose_class, downloads, open_run, section
 from hypertab.ui.widgets import one_of
 
 st.title("Results")

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from hypertab.ui.runs_list import run_list
+from hypertab.ui.runs.run_list import run_list
 
 st.title("Runs")
 run_list()

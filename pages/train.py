@@ -1,14 +1,14 @@
 import streamlit as st
 
 from hypertab.design.statement import study_noun
-from hypertab.report.words import duration, label
+from hypertab.report.phrases import duration, label
 from hypertab.runs.engine import expected_core_seconds
 from hypertab.ui import state
 from hypertab.ui.choices import chosen, data_key, labelled_study, prepared
-from hypertab.ui.design_step import show_design
-from hypertab.ui.model_controls import check_options, model_options
-from hypertab.ui.runs import training_cores
-from hypertab.ui.train_button import train_button
+from hypertab.ui.load.design_step import show_design
+from hypertab.ui.runs.current_run import training_cores
+from hypertab.ui.runs.model_controls import check_options, model_options
+from hypertab.ui.runs.train_button import train_button
 from hypertab.ui.widgets import literal, plain_errors
 from hypertab.wording import listed
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from hypertab.design.prepare import prepare
-from hypertab.evaluation.fit import run_fit
-from hypertab.evaluation.plan import plan_fits
-from hypertab.evaluation.results import Results
+from hypertab.design.preparation import prepare
+from hypertab.evaluation.fit_plan import plan_fits
+from hypertab.evaluation.fitting import run_fit
+from hypertab.evaluation.run_results import Results
 from hypertab.settings import Settings
 from hypertab.simulation import simulate_study
 from hypertab.study import Study

@@ -70,8 +70,8 @@ def evaluate(
 
     from hypertab.cli.terminal import progress_bar, show
     from hypertab.report.blocks import Note
+    from hypertab.report.phrases import duration
     from hypertab.report.sections import brief, design_notes
-    from hypertab.report.words import duration
     from hypertab.runs.engine import execute
     from hypertab.runs.start import repeat_run, start_run
 
@@ -100,10 +100,10 @@ def predict(
     from hypertab.cli.terminal import show
     from hypertab.design.selection import selected
     from hypertab.io import load_study
-    from hypertab.report.validation import prediction_blocks
-    from hypertab.runs.files import csv_bytes, write_bytes
+    from hypertab.report.prediction_notes import prediction_blocks
     from hypertab.runs.folder import TABLES, RunFolder
-    from hypertab.runs.predict import predict_study, reading_for
+    from hypertab.runs.new_samples import predict_study, reading_for
+    from hypertab.runs.safe_files import csv_bytes, write_bytes
     from hypertab.settings import Settings
 
     folder = RunFolder(run)
@@ -139,7 +139,7 @@ def benchmark(
 ) -> None:
     """Compare models over many studies: scores, mean ranks, tests and a critical-difference diagram."""
     from hypertab.cli.terminal import progress_bar, show
-    from hypertab.report.benchmark import benchmark_sections
+    from hypertab.report.benchmark_page import benchmark_sections
     from hypertab.runs.benchmark import find_studies, run_benchmark
     from hypertab.settings import Settings, comma_separated
 

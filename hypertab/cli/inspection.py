@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hypertab.design.prepare import kept_values, prepare, with_named_columns
+from hypertab.design.preparation import kept_values, prepare, with_named_columns
 from hypertab.design.selection import selected
 from hypertab.design.statement import design_facts, used_samples_text
 from hypertab.design.together import find_together

@@ -7,7 +7,7 @@ import numpy as np
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import name_hint
-from hypertab.design.prepare import covariate_associations
+from hypertab.design.preparation import covariate_associations
 from hypertab.settings import NO_COLUMN, Settings
 from hypertab.wording import count, listed, quoted
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hypertab.evaluation.metrics import METRICS
-from hypertab.evaluation.plan import main_inputs
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import Estimate, holdout_estimate, holm, paired_difference
+from hypertab.evaluation.fit_plan import main_inputs
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats.inference import Estimate, holdout_estimate, holm, paired_difference
+from hypertab.evaluation.stats.metrics import METRICS
 
 
 def scores_by_inputs(results: Results) -> dict[str, np.ndarray]:

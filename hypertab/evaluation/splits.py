@@ -7,7 +7,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.grouping_words import group_count
-from hypertab.design.prepare import tested_rows
+from hypertab.design.preparation import tested_rows
 from hypertab.design.subjects import subjects_in_each_class
 from hypertab.errors import InputError
 from hypertab.settings import NO_COLUMN, Settings

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hypertab.design.dataset import Dataset, Inputs
-from hypertab.evaluation.metrics import METRICS, metric_names
-from hypertab.evaluation.plan import INNER_FOLDS
+from hypertab.evaluation.fit_plan import INNER_FOLDS
+from hypertab.evaluation.model_training import predict, train
 from hypertab.evaluation.splits import cross_validation, shortage
-from hypertab.evaluation.training import predict, train
+from hypertab.evaluation.stats.metrics import METRICS, metric_names
 from hypertab.models.registry import model_spec
 from hypertab.models.spec import Range, SearchSpace
 from hypertab.settings import Settings

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from hypertab.evaluation import curves
 from hypertab.evaluation.analyses import permutation_test
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import ALPHA
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats import curves
+from hypertab.evaluation.stats.inference import ALPHA
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
 from hypertab.report.performance import DIAGONAL, model_series, scored_axis
+from hypertab.report.phrases import contrast, label, p_text, score_name
 from hypertab.report.plots import GREY, Series
 from hypertab.report.verdict import permutation_note
-from hypertab.report.words import contrast, label, p_text, score_name
 
 
 def tests(results: Results) -> list[Block]:

@@ -3,15 +3,15 @@
 import pandas as pd
 
 from hypertab.design.associations import Association
-from hypertab.design.prepare import covariate_associations
+from hypertab.design.preparation import covariate_associations
 from hypertab.evaluation.analyses import scores_by_inputs
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.run_results import Results
 from hypertab.models.registry import model_spec
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import spread_chart
+from hypertab.report.phrases import label, p_text
 from hypertab.report.plots import GREY, Series
 from hypertab.report.verdict import covariate_note
-from hypertab.report.words import label, p_text
 from hypertab.wording import listed
 
 

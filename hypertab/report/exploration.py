@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hypertab.evaluation.analyses import learning_scores, mask_grid
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import ALPHA, paired_difference
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats.inference import ALPHA, paired_difference
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.performance import model_series, scored_axis
-from hypertab.report.words import label, score_name
+from hypertab.report.phrases import label, score_name
 
 
 def exploration(results: Results) -> list[Block]:

@@ -9,10 +9,10 @@ from plotly.graph_objects import Figure
 from plotly.io import to_json
 from plotly.offline import get_plotlyjs
 
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.run_results import Results
 from hypertab.report.blocks import Block
+from hypertab.report.phrases import outcome_name
 from hypertab.report.sections import report_sections
-from hypertab.report.words import outcome_name
 
 
 def _figure_json(figure: Figure) -> Markup:

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.statement import classes_text, study_noun
-from hypertab.evaluation.importance import CANDIDATES
-from hypertab.evaluation.plan import INNER_FOLDS
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.explain.importance import CANDIDATES
+from hypertab.evaluation.fit_plan import INNER_FOLDS
+from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import OWN_SHARE
 from hypertab.models.registry import model_spec
 from hypertab.preprocessing.ancombc import MIN_PREVALENCE, PSEUDOCOUNT
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import input_of
+from hypertab.report.phrases import label
 from hypertab.report.references import cited_in
-from hypertab.report.words import label
 from hypertab.settings import NO_COLUMN
 from hypertab.wording import count, listed
 

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from hypertab.evaluation import curves
-from hypertab.evaluation.metrics import METRICS, chance_level
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import fold_estimate
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats import curves
+from hypertab.evaluation.stats.inference import fold_estimate
+from hypertab.evaluation.stats.metrics import METRICS, chance_level
 from hypertab.models.registry import model_spec, transform_for
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
+from hypertab.report.phrases import contrast, label, score_name
 from hypertab.report.plots import Series
-from hypertab.report.words import contrast, label, score_name
 
 DIAGONAL = ([0, 1], [0, 1])
 

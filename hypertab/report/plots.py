@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from hypertab.evaluation.statistics import Estimate
+from hypertab.evaluation.stats.inference import Estimate
 
 # Paul Tol's colour-blind-safe schemes, without the shades that vanish on a dark or a light page.
 CLASS_COLOURS = (

@@ -2,8 +2,8 @@
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.statement import design_lines
-from hypertab.evaluation.results import Results
-from hypertab.report import certainty, ensemble, performance, taxa
+from hypertab.evaluation.run_results import Results
+from hypertab.report import certainty, performance, taxon_charts, vote_charts
 from hypertab.report.blocks import Block, Note
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
@@ -32,8 +32,10 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         "Certainty": certainty.tests(results) + probabilities,
         "Confounders": confounders(results),
         "Studies": studies(results),
-        "Taxa": taxa.importance(results, settings.lead_model),
-        "Differential abundance": [] if results.dataset.units == "numeric" else taxa.differential(results),
+        "Taxa": taxon_charts.importance(results, settings.lead_model),
+        "Differential abundance": []
+        if results.dataset.units == "numeric"
+        else taxon_charts.differential(results),
         "Inside HyperTab": _inside(results, codes),
         "Further analyses": exploration(results),
         "Methods": account(results),
@@ -53,9 +55,9 @@ def _inside(results: Results, codes: list[int]) -> list[Block]:
     if model is None:
         return []
     return [
-        ensemble.introduction(results, model),
-        *(ensemble.by_class(results, model, code) for code in codes or [0]),
-        *ensemble.by_taxon(results, model, ensemble.sources_by_influence(results, model)[0]),
+        vote_charts.introduction(results, model),
+        *(vote_charts.by_class(results, model, code) for code in codes or [0]),
+        *vote_charts.by_taxon(results, model, vote_charts.sources_by_influence(results, model)[0]),
     ]
 
 
@@ -69,5 +71,7 @@ def brief(results: Results) -> list[Block]:
         *([certainty.sensitivity_table(results, 1, settings.specificity)] if binary else []),
         *studies(results),
         *exploration(results),
-        taxa.leading_note(results, settings.lead_model, taxa.top_taxa(results, settings.lead_model)),
+        taxon_charts.leading_note(
+            results, settings.lead_model, taxon_charts.top_taxa(results, settings.lead_model)
+        ),
     ]

@@ -4,14 +4,14 @@ import pandas as pd
 
 from hypertab.design.statement import study_noun
 from hypertab.evaluation.analyses import borrowing_gains, study_estimates, transfer_matrix
-from hypertab.evaluation.metrics import chance_level
-from hypertab.evaluation.ranking import rank_models
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import ALPHA, fold_estimate
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats.inference import ALPHA, fold_estimate
+from hypertab.evaluation.stats.metrics import chance_level
+from hypertab.evaluation.stats.ranking import rank_models
 from hypertab.report import plots
-from hypertab.report.benchmark import ranking_blocks
+from hypertab.report.benchmark_page import ranking_blocks
 from hypertab.report.blocks import Block, Chart, Table
-from hypertab.report.words import label, p_text, score_name
+from hypertab.report.phrases import label, p_text, score_name
 
 
 def studies(results: Results) -> list[Block]:

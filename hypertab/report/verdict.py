@@ -4,11 +4,11 @@ import math
 
 from hypertab.design.statement import batches_text, scale_text, study_noun
 from hypertab.evaluation.analyses import borrowing_gains, permutation_test, scores_by_inputs
-from hypertab.evaluation.metrics import METRICS
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import ALPHA, fold_estimate, paired_difference
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats.inference import ALPHA, fold_estimate, paired_difference
+from hypertab.evaluation.stats.metrics import METRICS
 from hypertab.report.blocks import Note
-from hypertab.report.words import label, outcome_name, p_text, predictor_name, score_name
+from hypertab.report.phrases import label, outcome_name, p_text, predictor_name, score_name
 from hypertab.wording import listed
 
 

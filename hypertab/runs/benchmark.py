@@ -9,17 +9,17 @@ import pandas as pd
 from hypertab.conditions import Condition
 from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import guess_outcome_column
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.design.subjects import subjects_in_each_class
 from hypertab.errors import InputError
-from hypertab.evaluation.plan import Fit
+from hypertab.evaluation.fit_plan import Fit
 from hypertab.evaluation.splits import check_splittable, make_splits
 from hypertab.io import load_study
-from hypertab.report.benchmark import benchmark_sections, benchmark_tables
+from hypertab.report.benchmark_page import benchmark_sections, benchmark_tables
 from hypertab.report.html import render_page
-from hypertab.runs.files import csv_bytes, read_record, write_bytes, write_record
 from hypertab.runs.folder import current_versions, fingerprint
 from hypertab.runs.pool import run_fits, sensible_jobs
+from hypertab.runs.safe_files import csv_bytes, read_record, write_bytes, write_record
 from hypertab.settings import NO_COLUMN, Settings
 from hypertab.wording import examples
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError, RunError
-from hypertab.evaluation.fit import FitResult, run_fit
-from hypertab.evaluation.plan import Fit
+from hypertab.evaluation.fit_plan import Fit
+from hypertab.evaluation.fitting import FitResult, run_fit
 from hypertab.runs.folder import current_versions
 from hypertab.settings import Settings
 

@@ -8,8 +8,8 @@ from filelock import Timeout
 
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
-from hypertab.evaluation.plan import plan_fits
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.fit_plan import plan_fits
+from hypertab.evaluation.run_results import Results
 from hypertab.runs.exports import write_results
 from hypertab.runs.folder import RunFolder
 from hypertab.runs.pool import run_fits, sensible_jobs

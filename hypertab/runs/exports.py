@@ -5,12 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from hypertab.evaluation.analyses import permutation_test
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.taxa import differential_table, importance_table
+from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
+from hypertab.evaluation.run_results import Results
 from hypertab.report.html import render_report
 from hypertab.report.verdict import verdict
-from hypertab.runs.files import csv_bytes, write_bytes, write_record, zip_bytes
 from hypertab.runs.folder import TABLES, RunFolder
+from hypertab.runs.safe_files import csv_bytes, write_bytes, write_record, zip_bytes
 
 
 def write_results(folder: RunFolder, results: Results) -> None:

@@ -17,12 +17,12 @@ from safetensors.numpy import save
 from hypertab import __version__
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
-from hypertab.evaluation.fit import FitResult
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.fitting import FitResult
+from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import check_splittable
 from hypertab.metadata.column import Column
 from hypertab.runs import format_1
-from hypertab.runs.files import read_record, replacing, write_bytes, write_record
+from hypertab.runs.safe_files import read_record, replacing, write_bytes, write_record
 from hypertab.settings import Settings
 
 TABLES = ("scores.csv", "predictions.csv", "importance.csv", "differential.csv")

@@ -9,8 +9,8 @@ from joblib import cpu_count, delayed
 
 from hypertab.design.dataset import Dataset
 from hypertab.errors import RunError
-from hypertab.evaluation.fit import FitResult, run_fit
-from hypertab.evaluation.plan import Fit
+from hypertab.evaluation.fit_plan import Fit
+from hypertab.evaluation.fitting import FitResult, run_fit
 from hypertab.runs.processes import local_pool
 from hypertab.settings import Settings
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
-from hypertab.runs.files import read_record
 from hypertab.runs.folder import RunFolder, fingerprint, settings_in
+from hypertab.runs.safe_files import read_record
 from hypertab.settings import Settings
 from hypertab.study import Study
 

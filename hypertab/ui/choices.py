@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from hypertab.design.dataset import Dataset
-from hypertab.design.prepare import check_transform, prepare
+from hypertab.design.preparation import check_transform, prepare
 from hypertab.settings import Settings
 from hypertab.study import Study
 from hypertab.ui import state

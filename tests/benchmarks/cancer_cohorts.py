@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from hypertab import make_model
-from hypertab.evaluation.metrics import auroc
+from hypertab.evaluation.stats.metrics import auroc
 from hypertab.io import load_study
 from tests.studies import evaluate
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from hypertab.evaluation.statistics import ALPHA
+from hypertab.evaluation.stats.inference import ALPHA
 from hypertab.models.registry import DEFAULT_MODELS
 from tests import clustered
 from tests.studies import evaluate, simulated

@@ -23,7 +23,7 @@ from playwright.async_api import async_playwright
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.workspace import Workspace
 from hypertab.simulation import simulate_study
-from hypertab.ui.access import COOKIE
+from hypertab.ui.server.access import COOKIE
 from tests.browser.driving import serving
 from tests.hosting.support import ENDLESS, is_gone, job, program, trainers, until
 

@@ -15,15 +15,15 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-from hypertab.design.prepare import prepare
-from hypertab.evaluation.fit import run_fit
-from hypertab.evaluation.plan import plan_fits
+from hypertab.design.preparation import prepare
+from hypertab.evaluation.fit_plan import plan_fits
+from hypertab.evaluation.fitting import run_fit
 from hypertab.io import load_study
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.report.html import render_report
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
-from hypertab.runs.predict import predict_study
+from hypertab.runs.new_samples import predict_study
 from hypertab.settings import Settings
 from tests.browser.driving import Visitor, serving
 from tests.studies import write_study

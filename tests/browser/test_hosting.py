@@ -7,7 +7,7 @@ import pytest
 from hypertab.hosting import recovery
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.workspace import Workspace
-from hypertab.ui.access import COOKIE, new_key
+from hypertab.ui.server.access import COOKIE, new_key
 from tests.browser.driving import ROOT, Visitor, free_port, serving
 from tests.hosting.support import ENDLESS, configure, finish_next, job, until
 

@@ -14,8 +14,8 @@ import pytest
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.workspace import Workspace
 from hypertab.simulation import simulate_study
-from hypertab.ui.access import COOKIE
 from hypertab.ui.navigation import PAGES
+from hypertab.ui.server.access import COOKIE
 from tests.browser.driving import ROOT, Visitor, free_port, serving
 from tests.hosting.support import finish_next, job, program, running, until
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from hypertab.design.prepare import covariate_associations, prepare
+from hypertab.design.preparation import covariate_associations, prepare
 from hypertab.errors import InputError
-from hypertab.evaluation.plan import plan_fits
+from hypertab.evaluation.fit_plan import plan_fits
 from hypertab.report.verdict import verdict
 from tests.clustered import shifted
 from tests.studies import evaluate, quick, several_studies, simulated, study_of, with_columns

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hypertab.design.likeness import Likeness
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
 from hypertab.evaluation.splits import check_splittable
 from hypertab.io import load_study

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hypertab.design.outcome import define_outcome
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
 from hypertab.metadata.type_inference import type_column
 from hypertab.report.losses import losses

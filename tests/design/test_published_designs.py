@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.design.statement import design_facts
 from hypertab.evaluation.analyses import scores_by_inputs
 from hypertab.io import load_study

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from hypertab.evaluation import analyses, curves
-from hypertab.evaluation.taxa import differential_table, importance_table
+from hypertab.evaluation import analyses
+from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
+from hypertab.evaluation.stats import curves
 from hypertab.io import load_study
 from hypertab.resources import SAMPLE_DATA
 from hypertab.simulation import INFORMATIVE_COLUMN, PLANTED

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hypertab.design.prepare import prepare
-from hypertab.evaluation.fit import run_fit
-from hypertab.evaluation.plan import Fit
+from hypertab.design.preparation import prepare
+from hypertab.evaluation.fit_plan import Fit
+from hypertab.evaluation.fitting import run_fit
 from hypertab.evaluation.splits import make_splits
 from hypertab.models.registry import DEFAULT_MODELS
 from tests.studies import evaluate, quick, several_studies, simulated

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
-from hypertab.evaluation.plan import plan_fits
+from hypertab.evaluation.fit_plan import plan_fits
 from hypertab.evaluation.splits import assign_folds, make_splits, permute_outcome
 from tests.studies import quick, several_studies, simulated
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from hypertab.evaluation import metrics, statistics
-from hypertab.evaluation.ranking import rank_models
-from hypertab.evaluation.statistics import Evidence
+from hypertab.evaluation.stats import inference, metrics
+from hypertab.evaluation.stats.inference import Evidence
+from hypertab.evaluation.stats.ranking import rank_models
 from tests.studies import evaluate, simulated
 
 
@@ -41,31 +41,29 @@ def test_a_class_that_the_fold_lacks_does_not_shift_the_others():
 
 
 def test_perfect_folds_of_a_tiny_study_do_not_give_certainty():
-    small, large = (
-        statistics.fold_estimate(np.ones(15), "auroc", evidence(samples)) for samples in (10, 400)
-    )
+    small, large = (inference.fold_estimate(np.ones(15), "auroc", evidence(samples)) for samples in (10, 400))
     assert small.low < 0.7 < 0.97 < large.low
 
 
 def test_repeats_of_folds_or_of_subjects_do_not_narrow_an_interval_much():
     scores = np.array([0.6, 0.7, 0.8, 0.9, 0.75])
-    assert statistics.fold_estimate(np.tile(scores, 20), "auroc", evidence(1000)).low < 0.66
+    assert inference.fold_estimate(np.tile(scores, 20), "auroc", evidence(1000)).low < 0.66
     steady = np.full(15, 0.8)
-    assert statistics.fold_estimate(steady, "auroc", evidence(200, visits=10)) == statistics.fold_estimate(
+    assert inference.fold_estimate(steady, "auroc", evidence(200, visits=10)) == inference.fold_estimate(
         steady, "auroc", evidence(20)
     )
 
 
 def test_the_paired_test_is_nadeau_and_bengios():
     first = np.array([0.80, 0.84, 0.88, 0.92, 0.96])
-    lead, p_value = statistics.paired_difference(first, np.full(5, 0.8), evidence(500))
+    lead, p_value = inference.paired_difference(first, np.full(5, 0.8), evidence(500))
     # t = 0.08 / sqrt((1/5 + 1/4) * 0.004) = 1.886 on 4 degrees of freedom.
     assert (lead.value, p_value) == pytest.approx((0.08, 0.1324), abs=1e-3)
-    assert statistics.paired_difference(first, first, evidence(500))[1] == 1
+    assert inference.paired_difference(first, first, evidence(500))[1] == 1
 
 
 def test_holms_correction():
-    assert statistics.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+    assert inference.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 def test_without_signal_the_verdict_rarely_claims_one_and_with_signal_it_does():
@@ -78,7 +76,7 @@ def test_holdout_intervals_cover_the_true_auroc():
     rng, held_out, covered = np.random.default_rng(0), evidence(60), 0
     for _ in range(300):
         scores = rng.normal(held_out.y * 1.19)  # an AUROC of 0.8
-        estimate = statistics.holdout_estimate(np.column_stack([-scores, scores]), "auroc", held_out)
+        estimate = inference.holdout_estimate(np.column_stack([-scores, scores]), "auroc", held_out)
         covered += estimate.low <= 0.8 <= estimate.high
     assert covered >= 0.94 * 300
 

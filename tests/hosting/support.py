@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.hosting import queue
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder

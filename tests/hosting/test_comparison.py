@@ -6,7 +6,7 @@ import pytest
 from hypertab.report.blocks import Chart, Note
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
-from hypertab.ui.runs_comparison import comparison
+from hypertab.ui.runs.run_comparison import comparison
 from tests.hosting.support import job
 
 MODELS = ("ridge", "svc")

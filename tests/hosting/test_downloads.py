@@ -10,8 +10,8 @@ from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from streamlit.web.server.starlette.starlette_routes import create_media_routes
 
-from hypertab.ui import access_http
-from hypertab.ui.access import COOKIE, new_key
+from hypertab.ui.server import browser_keys
+from hypertab.ui.server.access import COOKIE, new_key
 
 OWNER, STRANGER = new_key(), new_key()
 
@@ -24,8 +24,8 @@ def server(monkeypatch):
     monkeypatch.setattr(runtime, "exists", lambda: True)
     monkeypatch.setattr(runtime, "get_instance", lambda: SimpleNamespace(media_file_mgr=files))
     monkeypatch.setattr(st, "download_button", st.download_button)  # put back afterwards
-    access_http.mark_downloads()
-    app = access_http.BrowserKeys(Starlette(routes=create_media_routes(storage, None)))
+    browser_keys.mark_downloads()
+    app = browser_keys.BrowserKeys(Starlette(routes=create_media_routes(storage, None)))
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
 
     def offer(content, deferred, browser=OWNER, place=st):

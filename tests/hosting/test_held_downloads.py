@@ -5,7 +5,7 @@ from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.media_file_storage import MediaFileStorageError
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
-from hypertab.ui import streamlit_internals
+from hypertab.ui.server import streamlit_internals
 
 
 def test_a_download_outlives_other_visitors_clicks_and_is_then_dropped(monkeypatch):

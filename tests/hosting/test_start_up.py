@@ -6,13 +6,13 @@ import pytest
 from streamlit.runtime import memory_media_file_storage
 from streamlit.runtime.media_file_manager import MediaFileManager
 
-from hypertab.ui.streamlit_internals import SUPPORTED, check_streamlit
+from hypertab.ui.server.streamlit_internals import SUPPORTED, check_streamlit
 from tests.browser.driving import ROOT
 
 
 def test_the_gate_the_runs_page_and_the_worker_need_no_heavy_library():
     script = (
-        "import sys, app, hypertab.ui.runs_list, hypertab.hosting.worker;"
+        "import sys, app, hypertab.ui.runs.run_list, hypertab.hosting.worker;"
         "print(*{'sklearn', 'scipy', 'torch', 'pandas'} & sys.modules.keys())"
     )
     loaded = subprocess.run(

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from hypertab.io import grid
-from hypertab.ui.loading_files import Uploads
+from hypertab.ui.load.uploads import Uploads
 
 
 def upload(uploads, **tables):

@@ -5,7 +5,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
 from hypertab import InputError, make_model
-from hypertab.evaluation.training import one_thread
+from hypertab.evaluation.model_training import one_thread
 from hypertab.models.baselines.svm import KernelClassifier
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.models.storage import dump_model, load_model

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.models.registry import MODELS
 from hypertab.report.blocks import Chart, Note
 from hypertab.report.html import render_report

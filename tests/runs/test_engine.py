@@ -13,8 +13,8 @@ from filelock import FileLock
 
 from hypertab.errors import InputError, RunError
 from hypertab.runs.engine import execute
-from hypertab.runs.files import csv_bytes
 from hypertab.runs.folder import RunFolder
+from hypertab.runs.safe_files import csv_bytes
 from hypertab.runs.start import repeat_run, start_run
 from tests.studies import quick, write_study
 

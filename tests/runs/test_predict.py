@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hypertab.design.prepare import prepare
+from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
-from hypertab.runs.predict import predict_study
+from hypertab.runs.new_samples import predict_study
 from tests.studies import quick, several_studies, simulated, study_of, with_columns
 
 NEW = simulated(40, seed=7, effect=1.5)

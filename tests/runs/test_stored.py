@@ -12,9 +12,9 @@ import pytest
 
 from hypertab.io import load_study
 from hypertab.runs.engine import execute
-from hypertab.runs.files import FORMAT
 from hypertab.runs.folder import RunFolder
-from hypertab.runs.predict import predict_study
+from hypertab.runs.new_samples import predict_study
+from hypertab.runs.safe_files import FORMAT
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT))

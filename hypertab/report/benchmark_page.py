@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from hypertab.evaluation.metrics import METRICS, metric_names
-from hypertab.evaluation.ranking import Ranking, rank_models
-from hypertab.evaluation.statistics import ALPHA
+from hypertab.evaluation.stats.inference import ALPHA
+from hypertab.evaluation.stats.metrics import METRICS, metric_names
+from hypertab.evaluation.stats.ranking import Ranking, rank_models
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.performance import model_series
-from hypertab.report.words import label, p_text
+from hypertab.report.phrases import label, p_text
 from hypertab.wording import listed
 
 

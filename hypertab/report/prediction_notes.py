@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from hypertab.evaluation.metrics import METRICS
-from hypertab.evaluation.statistics import ALPHA, holdout_p_value
-from hypertab.evaluation.validation import Prediction
+from hypertab.evaluation.new_sample_scores import Prediction
+from hypertab.evaluation.stats.inference import ALPHA, holdout_p_value
+from hypertab.evaluation.stats.metrics import METRICS
 from hypertab.models.registry import model_spec
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import agreement_chart, confusion_chart
+from hypertab.report.phrases import contrast, label, p_text
 from hypertab.report.plots import Series
-from hypertab.report.words import contrast, label, p_text
 from hypertab.wording import count
 
 

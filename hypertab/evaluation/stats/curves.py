@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from hypertab.evaluation.results import Results
-from hypertab.evaluation.statistics import Estimate, subject_bootstrap, wilson
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats.inference import Estimate, subject_bootstrap, wilson
 
 GRID = np.linspace(0, 1, 201)
 _CALIBRATION_BINS = 8

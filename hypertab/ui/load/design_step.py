@@ -10,8 +10,9 @@ from hypertab.errors import InputError
 from hypertab.evaluation.splits import check_splittable
 from hypertab.settings import Settings
 from hypertab.study import Study
-from hypertab.ui import choices, grouping_controls, outcome_controls
-from hypertab.ui.sample_controls import sample_controls
+from hypertab.ui import choices
+from hypertab.ui.load import grouping_controls, outcome_controls
+from hypertab.ui.load.sample_controls import sample_controls
 from hypertab.ui.widgets import literal, plain_errors, without_flags
 
 

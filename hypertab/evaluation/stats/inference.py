@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from hypertab.design.subjects import subjects_in_each_class
-from hypertab.evaluation.metrics import METRICS, chance_level
+from hypertab.evaluation.stats.metrics import METRICS, chance_level
 
 ALPHA = 0.05
 _BOOTSTRAPS = 500

@@ -1,7 +1,7 @@
 """Small pieces of wording that all sections share."""
 
-from hypertab.evaluation.metrics import METRICS
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats.metrics import METRICS
 from hypertab.models.registry import model_spec
 from hypertab.wording import listed
 

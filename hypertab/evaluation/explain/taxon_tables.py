@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from hypertab.design.dataset import Dataset
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import evaluated_rows
 
 STABLE_TOP = 10

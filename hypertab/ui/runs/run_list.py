@@ -11,8 +11,9 @@ from hypertab.hosting.instance import GB
 from hypertab.hosting.quotas import size_text
 from hypertab.hosting.store import UNDER_WAY, Run
 from hypertab.hosting.workspace import NAME_LENGTH, Workspace, unused_name
-from hypertab.ui import access, navigation, state
-from hypertab.ui.runs import close_run, open_run, status
+from hypertab.ui import navigation, state
+from hypertab.ui.runs.current_run import close_run, open_run, status
+from hypertab.ui.server import access
 from hypertab.ui.widgets import literal, plain_errors, show, without_flags
 
 _RUNS_A_PAGE = 10
@@ -48,7 +49,7 @@ def _compare(workspace: Workspace, finished: list[Run]) -> None:
     hint = "Choose runs to see their scores side by side"
     chosen = st.multiselect("Compare", names, format_func=names.__getitem__, placeholder=hint, key="compared")
     if len(chosen) > 1:
-        from hypertab.ui.runs_comparison import comparison
+        from hypertab.ui.runs.run_comparison import comparison
 
         with plain_errors():
             runs = tuple((names[run_id], workspace.folder(run_id)) for run_id in chosen)

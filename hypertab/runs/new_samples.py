@@ -12,13 +12,13 @@ from hypertab.design.grouping import grouping_columns
 from hypertab.design.likeness import Likeness, nearest_rows
 from hypertab.design.name_hints import name_hint
 from hypertab.design.outcome import Outcome, class_codes, to_model_scale
-from hypertab.design.prepare import with_named_columns
+from hypertab.design.preparation import with_named_columns
 from hypertab.design.selection import all_columns
 from hypertab.design.together import Together, find_together
 from hypertab.errors import InputError
-from hypertab.evaluation.statistics import Evidence
-from hypertab.evaluation.training import one_thread, predict
-from hypertab.evaluation.validation import Overlap, Prediction
+from hypertab.evaluation.model_training import one_thread, predict
+from hypertab.evaluation.new_sample_scores import Overlap, Prediction
+from hypertab.evaluation.stats.inference import Evidence
 from hypertab.io import match_features
 from hypertab.metadata.column import Column, column_named
 from hypertab.metadata.kinds import Declared

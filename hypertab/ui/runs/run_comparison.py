@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.dataset import Dataset
-from hypertab.evaluation.metrics import METRICS
-from hypertab.evaluation.ranking import rank_models
-from hypertab.evaluation.statistics import Estimate
-from hypertab.report.benchmark import ranking_blocks
+from hypertab.evaluation.stats.inference import Estimate
+from hypertab.evaluation.stats.metrics import METRICS
+from hypertab.evaluation.stats.ranking import rank_models
+from hypertab.report.benchmark_page import ranking_blocks
 from hypertab.report.blocks import Block, Note, Table
-from hypertab.report.words import label
+from hypertab.report.phrases import label
 from hypertab.runs.folder import RunFolder
 from hypertab.settings import Settings
 

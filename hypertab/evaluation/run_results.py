@@ -9,13 +9,13 @@ import pandas as pd
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.outcome import to_own_units
-from hypertab.evaluation import statistics
-from hypertab.evaluation.ensemble import Ensemble
-from hypertab.evaluation.fit import FitResult
-from hypertab.evaluation.metrics import metric_names
-from hypertab.evaluation.plan import Purpose
+from hypertab.evaluation.explain.votes import Ensemble
+from hypertab.evaluation.fit_plan import Purpose
+from hypertab.evaluation.fitting import FitResult
 from hypertab.evaluation.splits import evaluated_rows
-from hypertab.evaluation.statistics import Estimate, Evidence
+from hypertab.evaluation.stats import inference
+from hypertab.evaluation.stats.inference import Estimate, Evidence
+from hypertab.evaluation.stats.metrics import metric_names
 from hypertab.settings import Settings
 
 
@@ -117,7 +117,7 @@ class Results:
         """By model, then by metric."""
         return {
             model: {
-                metric: statistics.fold_estimate(self.fold_scores(model, metric), metric, self.evidence)
+                metric: inference.fold_estimate(self.fold_scores(model, metric), metric, self.evidence)
                 for metric in self.metrics
             }
             for model in self.settings.models
@@ -135,32 +135,32 @@ class Results:
     def chance_p_values(self) -> dict[str, float]:
         """Whether each model beats chance, corrected for trying several."""
         raw = [self._chance_p_value(model) for model in self.settings.models]
-        return dict(zip(self.settings.models, statistics.holm(raw).tolist(), strict=True))
+        return dict(zip(self.settings.models, inference.holm(raw).tolist(), strict=True))
 
     def _chance_p_value(self, model: str) -> float:
-        over_folds = statistics.chance_p_value(self.fold_scores(model), self.evidence)
+        over_folds = inference.chance_p_value(self.fold_scores(model), self.evidence)
         if not self.leaves_studies_out:
             return over_folds
         # Two or three studies say little about their spread, yet each is a test in its own right.
         by_study = [
-            statistics.holdout_p_value(fit.arrays["predicted"], self.evidence_of(fit.arrays["rows"]))
+            inference.holdout_p_value(fit.arrays["predicted"], self.evidence_of(fit.arrays["rows"]))
             for fit in self.of("main", model)
         ]
         return min(1.0, 2 * over_folds, 2 * len(by_study) * min(by_study))
 
     @property
     def has_signal(self) -> bool:
-        return min(self.chance_p_values.values()) < statistics.ALPHA
+        return min(self.chance_p_values.values()) < inference.ALPHA
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
         """Every pair of models. All pairs are corrected for, since the best was picked by these scores."""
         pairs = list(combinations(self.ranking, 2))
         tests = [
-            statistics.paired_difference(self.fold_scores(better), self.fold_scores(worse), self.evidence)
+            inference.paired_difference(self.fold_scores(better), self.fold_scores(worse), self.evidence)
             for better, worse in pairs
         ]
-        corrected = statistics.holm([p_value for _, p_value in tests])
+        corrected = inference.holm([p_value for _, p_value in tests])
         return [
             Comparison(*pair, lead, p) for pair, (lead, _), p in zip(pairs, tests, corrected, strict=True)
         ]

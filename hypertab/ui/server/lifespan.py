@@ -11,8 +11,8 @@ from importlib import import_module
 from hypertab.hosting import queue
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.launcher import keep_worker
-from hypertab.ui.access_http import mark_downloads
-from hypertab.ui.streamlit_internals import hold_downloads, running_files
+from hypertab.ui.server.browser_keys import mark_downloads
+from hypertab.ui.server.streamlit_internals import hold_downloads, running_files
 
 # In the order that the pages need them, and in small steps, because a page waits for the current one.
 _LIBRARIES = (
@@ -23,7 +23,7 @@ _LIBRARIES = (
     "scipy.optimize",
     "scipy.stats",
     "sklearn.base",
-    "hypertab.design.prepare",
+    "hypertab.design.preparation",
     "hypertab.report.sections",
     "hypertab.runs.engine",
 )

@@ -7,7 +7,7 @@ import streamlit as st
 from hypertab.design.dataset import Dataset
 from hypertab.settings import Settings
 from hypertab.ui.navigation import go_to
-from hypertab.ui.runs import submit
+from hypertab.ui.runs.current_run import submit
 from hypertab.ui.widgets import plain_errors
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.run_results import Results
 from hypertab.report.blocks import Block
-from hypertab.report.words import label
-from hypertab.runs.files import zip_bytes
+from hypertab.report.phrases import label
 from hypertab.runs.folder import TABLES, RunFolder
+from hypertab.runs.safe_files import zip_bytes
 from hypertab.ui import state
-from hypertab.ui.runs import finished_run, is_owner
+from hypertab.ui.runs.current_run import finished_run, is_owner
 from hypertab.ui.widgets import plain_errors, show
 
 _SECTIONS_KEPT = 30

@@ -8,12 +8,12 @@ import numpy as np
 
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
-from hypertab.evaluation.differential import differential_abundance
-from hypertab.evaluation.ensemble import has_ensemble, record_ensemble
-from hypertab.evaluation.importance import held_out_importance
-from hypertab.evaluation.metrics import METRICS, metric_names
-from hypertab.evaluation.plan import Fit, split_seed
-from hypertab.evaluation.training import one_thread, predict, train
+from hypertab.evaluation.explain.differential import differential_abundance
+from hypertab.evaluation.explain.importance import held_out_importance
+from hypertab.evaluation.explain.votes import has_ensemble, record_ensemble
+from hypertab.evaluation.fit_plan import Fit, split_seed
+from hypertab.evaluation.model_training import one_thread, predict, train
+from hypertab.evaluation.stats.metrics import METRICS, metric_names
 from hypertab.evaluation.tuning import tune
 from hypertab.models.storage import dump_model
 from hypertab.settings import Settings

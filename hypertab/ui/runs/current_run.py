@@ -10,7 +10,8 @@ from hypertab.hosting.instance import Instance
 from hypertab.hosting.launcher import keep_worker
 from hypertab.hosting.store import UNDER_WAY, Run
 from hypertab.hosting.workspace import NoSuchRunError
-from hypertab.ui import access, navigation, state
+from hypertab.ui import navigation, state
+from hypertab.ui.server import access
 from hypertab.ui.widgets import literal, plain_errors, without_flags
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ def status(run: Run, places: dict[str, int]) -> str:
         return "Starting"
     if run.done > 0.999:
         return "Writing the report"
-    from hypertab.report.words import duration
+    from hypertab.report.phrases import duration
 
     return f"Training: {run.done:.0%} done, about {duration(run.seconds_left)} left"
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.dataset import Dataset
+from hypertab.evaluation.model_training import predict
 from hypertab.evaluation.splits import Split
-from hypertab.evaluation.training import predict
 from hypertab.preprocessing.base import closure
 
 # Testing every taxon on every sample would cost (taxa x taxa x samples), far more than the fits.

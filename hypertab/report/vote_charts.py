@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.outcome import to_own_units
-from hypertab.evaluation.ensemble import Ensemble, pushed_class
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.explain.votes import Ensemble, pushed_class
+from hypertab.evaluation.run_results import Results
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.plots import GREY, Series, class_colour
-from hypertab.report.taxa import outcome_groups
+from hypertab.report.taxon_charts import outcome_groups
 from hypertab.wording import count
 
 _HOLDS = "#EE7733"

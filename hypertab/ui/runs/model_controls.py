@@ -7,7 +7,7 @@ from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.study import Study
 from hypertab.ui import choices, state
-from hypertab.ui.grouping_controls import other_columns
+from hypertab.ui.load.grouping_controls import other_columns
 
 _TRANSFORMS = {"auto": "Each model gets the one that suits it"} | {
     name: label[0].upper() + label[1:] for name, label in TRANSFORM_LABELS.items() if name != "none"

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.dataset import Dataset
-from hypertab.evaluation.metrics import metric_names
-from hypertab.evaluation.results import prediction_columns
-from hypertab.evaluation.statistics import Estimate, Evidence, holdout_estimate
+from hypertab.evaluation.run_results import prediction_columns
+from hypertab.evaluation.stats.inference import Estimate, Evidence, holdout_estimate
+from hypertab.evaluation.stats.metrics import metric_names
 from hypertab.settings import Settings
 
 

@@ -12,7 +12,7 @@ from hypertab.io.grid import Grid
 from hypertab.metadata.column import Column
 from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study
-from hypertab.ui.loading_files import Uploads
+from hypertab.ui.load.uploads import Uploads
 from hypertab.ui.widgets import literal, without_flags
 from hypertab.wording import listed
 

@@ -16,7 +16,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hypertab.hosting.workspace import digest
-from hypertab.ui.access import COOKIE, browser_key, may_upload, new_key, valid_key
+from hypertab.ui.server.access import COOKIE, browser_key, may_upload, new_key, valid_key
 
 # The longest that browsers keep a cookie; each visit renews it.
 _COOKIE_SECONDS = 400 * 24 * 3600

@@ -14,8 +14,8 @@ from hypertab.reading_options import ReadOptions
 from hypertab.study import Study
 from hypertab.taxonomy import readable_names
 from hypertab.ui import state
-from hypertab.ui.loading_files import Uploads
-from hypertab.ui.loading_options import WORDS, ask, column_types, corrections
+from hypertab.ui.load.reading_controls import WORDS, ask, column_types, corrections
+from hypertab.ui.load.uploads import Uploads
 from hypertab.ui.widgets import literal, without_flags
 from hypertab.wording import count
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hypertab.evaluation.statistics import ALPHA
+from hypertab.evaluation.stats.inference import ALPHA
 
 
 @dataclass(frozen=True, eq=False)

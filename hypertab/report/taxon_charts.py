@@ -3,14 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from hypertab.evaluation.results import Results
+from hypertab.evaluation.explain.taxon_tables import (
+    STABLE_TOP,
+    column_values,
+    differential_table,
+    importance_table,
+)
+from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import evaluated_rows
-from hypertab.evaluation.statistics import ALPHA
-from hypertab.evaluation.taxa import STABLE_TOP, column_values, differential_table, importance_table
+from hypertab.evaluation.stats.inference import ALPHA
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
+from hypertab.report.phrases import label
 from hypertab.report.plots import GREY, Series, class_colour
-from hypertab.report.words import label
 from hypertab.wording import listed
 
 _SHOWN = 15

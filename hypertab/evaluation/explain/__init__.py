@@ -1,0 +1,1 @@
+"""Which taxa matter, and how HyperTab votes."""

@@ -1,0 +1,1 @@
+"""What lies below the pages: sign-in, downloads and the worker."""
