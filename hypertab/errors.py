@@ -2,7 +2,13 @@
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message, in plain text, names the cause and the cure."""
+    """Input that cannot be used.
+
+    Parameters
+    ----------
+    message : str
+        In plain text, the cause and the cure.
+    """
 
 
 class RunError(RuntimeError):

@@ -1,8 +1,9 @@
 import streamlit as st
 
+from hypertab.api import predict_new
 from hypertab.io import load_study
 from hypertab.report.prediction_notes import prediction_blocks
-from hypertab.runs.new_samples import predict_study, reading_for
+from hypertab.runs.new_samples import reading_for
 from hypertab.runs.safe_files import csv_bytes
 from hypertab.ui import state
 from hypertab.ui.load.examples import NEW_SAMPLES, is_example_study
@@ -37,7 +38,7 @@ with plain_errors(), st.spinner("Predicting"):
     else:
         study = read_uploads(files, reading_for(results.dataset, results.settings))
     prediction = state.memo(
-        "prediction", (results, study, model), lambda: predict_study(folder, study, model)
+        "prediction", (results, study, model), lambda: predict_new(folder, study, None, model, {})
     )
 show(prediction_blocks(prediction))
 st.download_button(

@@ -41,7 +41,7 @@ def evaluate(study, /, explain=True, **settings):
     """A run in memory. Without `explain`, only its scores."""
     dataset, resolved = prepare(study, quick(**settings))
     skipped = () if explain else ("final", "differential")
-    fits = [fit for fit in plan_fits(dataset, resolved).values() if fit.purpose not in skipped]
+    fits = [fit for fit in plan_fits(dataset, resolved) if fit.key.purpose not in skipped]
     return Results(dataset, resolved, [run_fit(dataset, resolved, fit, explain) for fit in fits], {})
 
 

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,6 +18,9 @@ from hypertab.cli.flags import (
     taking,
 )
 from hypertab.errors import InputError
+
+if TYPE_CHECKING:
+    from hypertab.runs.folder import RunFolder
 
 _TABLES = "The table, and any taxonomy; several tables are merged."
 Tables = Annotated[list[Path], Argument(help=_TABLES)]
@@ -52,39 +55,27 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Compare the models on held-out samples, and write the scores, a report and the final models."""
-    jobs, scheduler = options.pop("jobs"), options.pop("scheduler")
-    if settings_file is not None and (
-        given := [name for name, value in options.items() if value is not None]
-    ):
-        raise InputError(
-            f"--settings repeats a run as it was, so leave out {', '.join(given)}, or edit a copy "
-            "of the file."
-        )
-    if settings_file is None and not (tables and options["target"]):
-        raise InputError(
-            "Name the table and the column to predict: hypertab evaluate TABLE --target COLUMN --out DIR"
-        )
-    from hypertab.settings import Settings
-
-    settings = None if settings_file else Settings.from_options(options)
-
+    from hypertab import api
     from hypertab.cli.terminal import progress_bar, show
     from hypertab.report.blocks import Note
     from hypertab.report.phrases import duration
     from hypertab.report.sections import brief, design_notes
-    from hypertab.runs.engine import execute
-    from hypertab.runs.start import repeat_run, start_run
 
-    if settings_file is not None:
-        folder = repeat_run(settings_file, tables or (), metadata or (), out)
-    elif settings is not None:
-        folder = start_run(tables or (), metadata or (), settings, out)
-    show([*map(Note, folder.dataset().notes), *design_notes(folder.dataset(), folder.settings())])
+    def show_design(folder: "RunFolder") -> None:
+        dataset = folder.dataset()
+        show([*map(Note, dataset.notes), *design_notes(dataset, folder.settings())])
+
     with progress_bar("Training") as update:
-        results = execute(
-            folder, jobs, scheduler, lambda now: update(now.share, f"about {duration(now.seconds_left)} left")
+        run = api.evaluate(
+            tables,
+            metadata,
+            out=out,
+            settings=settings_file,
+            on_start=show_design,
+            on_progress=lambda now: update(now.share, f"about {duration(now.seconds_left)} left"),
+            **options,
         )
-    show([*brief(results), Note(f"The full report is {folder.report_file}")])
+    show([*brief(run.results), Note(f"The full report is {out / run.folder.report_file.name}")])
 
 
 @taking(SAMPLES | {name: flag for name, flag in READING.items() if name != "drop_organelles"})
@@ -97,17 +88,13 @@ def predict(
     **options: Any,
 ) -> None:
     """Predict new samples. Those with a known outcome give an external validation."""
+    from hypertab.api import predict_new
     from hypertab.cli.terminal import show
-    from hypertab.design.selection import selected
-    from hypertab.io import load_study
     from hypertab.report.prediction_notes import prediction_blocks
     from hypertab.runs.folder import TABLES, RunFolder
-    from hypertab.runs.new_samples import predict_study, reading_for
     from hypertab.runs.safe_files import csv_bytes, write_bytes
-    from hypertab.settings import Settings
 
     folder = RunFolder(run)
-    folder.check_finished()
     if out.resolve() in {
         path.resolve()
         for path in (*tables, *(metadata or ()), folder.settings_file, *(run / name for name in TABLES))
@@ -115,12 +102,7 @@ def predict(
         raise InputError(
             f"{out} is one of the input files, or part of the run. Name another file for the predictions."
         )
-    usual = reading_for(folder.dataset(), folder.settings()).model_dump(exclude_defaults=True)
-    new = Settings.from_options(usual | {"target": ""} | {k: v for k, v in options.items() if v is not None})
-    study = load_study(
-        tables, metadata or (), new.reading, folder.settings().named_columns + new.named_columns
-    )
-    prediction = predict_study(folder, selected(study, new.keep, new.leave_out), model)
+    prediction = predict_new(folder, tables, metadata, model, options)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(out, csv_bytes(prediction.table))
     show(prediction_blocks(prediction))

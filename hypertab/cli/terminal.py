@@ -46,7 +46,16 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         TaskProgressColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(*columns, console=_console(stderr=True), refresh_per_second=4) as bar:
-        task = bar.add_task("", total=1.0)
-        yield lambda share, remark: bar.update(task, completed=share, description=remark)
+    bar = Progress(*columns, console=_console(stderr=True), refresh_per_second=4)
+    task = bar.add_task("", total=1.0)
+
+    def update(share: float, remark: str) -> None:
+        bar.start()  # not before, so that a refusal is the only line
+        bar.update(task, completed=share, description=remark)
+
+    try:
+        yield update
         bar.update(task, completed=1.0, description="")
+    finally:
+        if bar.live.is_started:
+            bar.stop()

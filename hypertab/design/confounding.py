@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hypertab.design.associations import LINKED_P_VALUE, Association
+from hypertab.design.associations import Association
 from hypertab.design.cluster_evidence import Evidence
 from hypertab.design.covariate_encoding import is_measured
 from hypertab.design.name_hints import name_hint
@@ -13,6 +13,7 @@ from hypertab.metadata.column import Column
 from hypertab.metadata.spellings import comparable
 
 _RANGES = {"age": (0, np.inf), "BMI": (8, 100), "read depth": (0, np.inf)}
+_BATCH_P_VALUE = 0.01
 _TELLING_CLASS_SIZE = 5
 _ALIKE_P_VALUE, _ALIKE_EXCESS = 0.001, 0.2
 
@@ -77,5 +78,5 @@ def linked_batches(
 
     batches = [each for each in found if is_batch(columns[each.column])]
     return {
-        each.column: not each.gives_away for each in batches if each.p_value < LINKED_P_VALUE / len(batches)
+        each.column: not each.gives_away for each in batches if each.p_value < _BATCH_P_VALUE / len(batches)
     }

@@ -13,13 +13,15 @@ from hypertab.evaluation.stats.metrics import METRICS
 
 def scores_by_inputs(results: Results) -> dict[str, np.ndarray]:
     """The lead model's fold scores from "covariates", "microbiome" and "both"; empty with no covariates."""
-    facts = results.facts("inputs")
-    if facts.empty:
+    if not (fits := results.of("inputs")):
         return {}
-    scores = {main_inputs(results.dataset): results.fold_scores(results.settings.lead_model)} | {
-        inputs: part[results.metrics[0]].to_numpy(dtype=float) for inputs, part in facts.groupby("inputs")
+    scores = {
+        inputs: results.scores_of(fit for fit in fits if fit.key.inputs == inputs)
+        for inputs in ("covariates", "microbiome", "both")
     }
-    return {inputs: scores[inputs] for inputs in ("covariates", "microbiome", "both")}
+    if (known := main_inputs(results.dataset)) in scores:
+        scores[known] = results.fold_scores(results.settings.lead_model)
+    return scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,20 +40,22 @@ class PermutationTest:
 
 def permutation_test(results: Results) -> PermutationTest | None:
     """Each shuffle gets one round of folds, so it is set against the first round on the true outcome."""
-    facts, metric = results.facts("permutation"), results.metrics[0]
-    if facts.empty:
+    if not (fits := results.of("permutation")):
         return None
-    true = results.facts("main", results.settings.lead_model).query("repeat == 1")
-    return PermutationTest(float(true[metric].mean()), facts.groupby("permutation")[metric].mean().to_numpy())
+    true = results.scores_of(
+        fit for fit in results.of("main", results.settings.lead_model) if fit.key.repeat == 1
+    )
+    shuffled = pd.Series(results.scores_of(fits)).groupby([fit.key.permutation for fit in fits]).mean()
+    return PermutationTest(float(pd.Series(true).mean()), shuffled.to_numpy())
 
 
 def study_estimates(results: Results) -> dict[str, dict[str, Estimate]]:
     """By left-out study, then by model."""
     found: dict[str, dict[str, Estimate]] = {}
-    for fit in results.of("main"):
-        evidence = results.evidence_of(fit.arrays["rows"])
-        estimate = holdout_estimate(fit.arrays["predicted"], results.metrics[0], evidence)
-        found.setdefault(fit.facts["study"], {})[fit.facts["model"]] = estimate
+    for fit in (fit for model in results.settings.models for fit in results.of("main", model)):
+        evidence = results.evidence_of(fit.rows)
+        estimate = holdout_estimate(fit.predicted, results.metrics[0], evidence)
+        found.setdefault(fit.study, {})[fit.key.model] = estimate
     return found
 
 
@@ -61,10 +65,10 @@ def transfer_matrix(results: Results) -> pd.DataFrame:
     studies, names = np.array(dataset.studies), sorted(set(dataset.studies))
     records = []
     for fit in results.of("transfer"):
-        rows, predicted = fit.arrays["rows"], fit.arrays["predicted"]
+        rows, predicted = fit.rows, fit.predicted
         for name in np.unique(studies[rows]):
             own = studies[rows] == name
-            records.append((fit.facts["trained_on"], name, metric(dataset.y[rows[own]], predicted[own])))
+            records.append((fit.key.trained_on, name, metric(dataset.y[rows[own]], predicted[own])))
     table = pd.DataFrame(records, columns=["trained_on", "tested_on", "score"]).astype({"score": float})
     return (
         table.groupby(["trained_on", "tested_on"])["score"]
@@ -91,15 +95,18 @@ def borrowing_gains(results: Results) -> dict[str, tuple[Estimate, float]]:
 
 def learning_scores(results: Results) -> dict[int, dict[str, np.ndarray]]:
     """Fold scores by the number of training samples, rising, and then by model."""
-    facts = pd.concat([results.facts("learning"), results.facts("main").assign(share=1.0)])
-    return {
-        round(part["trained"].mean()): {
-            str(model): own[results.metrics[0]].to_numpy(dtype=float) for model, own in part.groupby("model")
+    fits, found = [*results.of("learning"), *results.of("main")], {}
+    for percent in sorted({fit.key.percent for fit in fits}):
+        own = [fit for fit in fits if fit.key.percent == percent]
+        found[round(float(np.mean([fit.trained for fit in own])))] = {
+            model: results.scores_of(fit for fit in own if fit.key.model == model)
+            for model in results.settings.models
         }
-        for _, part in facts.groupby("share")
-    }
+    return found
 
 
 def mask_grid(results: Results) -> pd.DataFrame:
     """Mean scores by mask size (rows) and number of masks (columns)."""
-    return results.facts("masks").pivot_table(results.metrics[0], index="mask_size", columns="n_masks")
+    fits = results.of("masks")
+    cells = [np.array([getattr(fit.key, name) for fit in fits]) for name in ("mask_size", "n_masks")]
+    return pd.Series(results.scores_of(fits)).groupby(cells).mean().unstack()

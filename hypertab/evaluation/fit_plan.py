@@ -1,21 +1,18 @@
 """Every fit that a run needs, listed before any is made."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from hypertab.design.dataset import Dataset, Inputs
 from hypertab.evaluation import splits as splitting
+from hypertab.evaluation.fit_result import FitKey, Purpose
 from hypertab.evaluation.splits import Split, derived_seed, shortage
 from hypertab.models.registry import model_spec
 from hypertab.settings import Settings
-
-Purpose = Literal[
-    "main", "final", "differential", "inputs", "alone", "transfer", "permutation", "learning", "masks"
-]
 
 INNER_FOLDS = 3
 LEARNING_SHARES = (0.2, 0.35, 0.5, 0.75)
@@ -26,36 +23,37 @@ _NO_ROWS = np.empty(0, dtype=int)
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    purpose: Purpose
-    model: str
+    key: FitKey
     split: Split
-    inputs: Inputs = "chosen"
-    params: Mapping[str, Any] = field(default_factory=dict)
-    """Fixed parameters of the estimator; a fit that has any is not tuned."""
     y: np.ndarray | None = None
     """A shuffled outcome, in place of the dataset's."""
-    tags: Mapping[str, Any] = field(default_factory=dict)
-    """What tells this fit from others of its purpose; they become columns of its scores."""
+
+    @classmethod
+    def of(cls, purpose: Purpose, model: str, split: Split, y: np.ndarray | None = None, **key: Any) -> "Fit":
+        return cls(FitKey(purpose, model, repeat=split.repeat, fold=split.fold, **key), split, y)
+
+    @property
+    def params(self) -> dict[str, int]:
+        """Fixed parameters of the estimator; a fit that has any is not tuned."""
+        return {"n_masks": self.key.n_masks, "mask_size": self.key.mask_size} if self.key.n_masks else {}
 
     def expected_seconds(self, dataset: Dataset, settings: Settings) -> float:
         samples = len(self.split.training_rows)
-        features = 10 if self.inputs == "covariates" else len(dataset.features)
-        seconds = model_spec(self.model).expected_seconds(samples, features)
+        features = 10 if self.key.inputs == "covariates" else len(dataset.features)
+        seconds = model_spec(self.key.model).expected_seconds(samples, features)
         return seconds * (1 + settings.trials * INNER_FOLDS * 0.7 if settings.tune and not self.params else 1)
 
 
-def plan_fits(dataset: Dataset, settings: Settings) -> dict[str, Fit]:
-    """The fits, by a name that is the same each time for the same dataset and settings."""
+def plan_fits(dataset: Dataset, settings: Settings) -> list[Fit]:
     splitting.check_splittable(dataset, settings)
     splits = splitting.make_splits(dataset, settings)
-    everything = Split(0, 0, splitting.evaluated_rows(dataset, settings), _NO_ROWS, splits[0].borrowed)
-    fits = [Fit("final", model, everything) for model in settings.models]
+    fits = [final_fit(dataset, settings, model) for model in settings.models]
     if dataset.depths is not None:
-        fits.append(Fit("differential", settings.lead_model, everything))
-    fits += [Fit("main", model, split) for split, model in product(splits, settings.models)]
+        fits.append(Fit.of("differential", settings.lead_model, fits[0].split))
+    fits += [Fit.of("main", model, split) for split, model in product(splits, settings.models)]
     if settings.borrow_for is not None:
         alone = [replace(split, borrowed=_NO_ROWS) for split in splits]
-        fits += [Fit("alone", model, split) for split, model in product(alone, settings.models)]
+        fits += [Fit.of("alone", model, split) for split, model in product(alone, settings.models)]
     elif dataset.studies:
         fits += _transfer(dataset, settings)
     fits += _other_inputs(dataset, settings, splits)
@@ -64,7 +62,24 @@ def plan_fits(dataset: Dataset, settings: Settings) -> dict[str, Fit]:
         fits += _learning_curve(dataset, settings, splits)
     if settings.mask_grid:
         fits += _mask_grid(dataset, splits)
-    return {f"{number:06d}-{fit.purpose}-{fit.model}": fit for number, fit in enumerate(fits)}
+    return fits
+
+
+def final_fit(dataset: Dataset, settings: Settings, model: str) -> Fit:
+    rows = splitting.evaluated_rows(dataset, settings)
+    return Fit.of(
+        "final",
+        model,
+        Split(0, 0, rows, _NO_ROWS, splitting.unrelated(dataset, np.arange(len(dataset.y)), rows)),
+    )
+
+
+def main_keys(dataset: Dataset, settings: Settings) -> Iterator[FitKey]:
+    """The fits that a run's scores are made of, without the cost of splitting."""
+    by_study = dataset.studies and settings.borrow_for is None
+    repeats, folds = (1, len(set(dataset.studies))) if by_study else (settings.repeats, settings.folds)
+    for model, repeat, fold in product(settings.models, range(1, repeats + 1), range(1, folds + 1)):
+        yield FitKey("main", model, repeat=repeat, fold=fold)
 
 
 def main_inputs(dataset: Dataset) -> Inputs:
@@ -82,7 +97,7 @@ def _other_inputs(dataset: Dataset, settings: Settings, splits: list[Split]) -> 
         if inputs != main_inputs(dataset):
             # A confounder of the tested study need not be one in the studies that it borrows from.
             own = replace(split, borrowed=_NO_ROWS) if inputs == "covariates" else split
-            yield Fit("inputs", settings.lead_model, own, inputs, tags={"inputs": inputs})
+            yield Fit.of("inputs", settings.lead_model, own, inputs=inputs)
 
 
 def _transfer(dataset: Dataset, settings: Settings) -> Iterator[Fit]:
@@ -94,9 +109,7 @@ def _transfer(dataset: Dataset, settings: Settings) -> Iterator[Fit]:
         splits = splitting.cross_validation(dataset, rows, settings.folds, 1, settings.seed)
         if len(others := splitting.unrelated(dataset, everything, rows)):
             splits.append(Split(0, 0, rows, others))
-        yield from (
-            Fit("transfer", settings.lead_model, split, tags={"trained_on": name}) for split in splits
-        )
+        yield from (Fit.of("transfer", settings.lead_model, split, trained_on=name) for split in splits)
 
 
 def _permutations(dataset: Dataset, settings: Settings) -> Iterator[Fit]:
@@ -104,7 +117,7 @@ def _permutations(dataset: Dataset, settings: Settings) -> Iterator[Fit]:
     for number in range(1, settings.permutations + 1):
         y = splitting.permute_outcome(dataset, derived_seed(settings.seed, 0, number))
         for split in splitting.make_splits(dataset, one_repeat, y):
-            yield Fit("permutation", settings.lead_model, split, y=y, tags={"permutation": number})
+            yield Fit.of("permutation", settings.lead_model, split, y, permutation=number)
 
 
 def _learning_curve(dataset: Dataset, settings: Settings, splits: list[Split]) -> Iterator[Fit]:
@@ -117,15 +130,14 @@ def _learning_curve(dataset: Dataset, settings: Settings, splits: list[Split]) -
         ]
         if not any(shortage(dataset, split.train, INNER_FOLDS) for split in smaller):
             for split, model in product(smaller, settings.models):
-                yield Fit("learning", model, split, tags={"share": share})
+                yield Fit.of("learning", model, split, percent=round(100 * share))
 
 
 def _mask_grid(dataset: Dataset, splits: list[Split]) -> Iterator[Fit]:
     sizes = [size for size in MASK_SIZES if size <= max(len(dataset.features), MASK_SIZES[0])]
     for count, size, split in product(MASK_COUNTS, sizes, splits):
         if split.repeat == 1:
-            params = {"n_masks": count, "mask_size": size}
-            yield Fit("masks", "hypertab", split, params=params, tags=params)
+            yield Fit.of("masks", "hypertab", split, n_masks=count, mask_size=size)
 
 
 def split_seed(settings: Settings, split: Split) -> int:

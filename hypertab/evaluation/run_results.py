@@ -1,17 +1,18 @@
 """A finished run's fits, and the tables and tests made from them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, groupby
 
 import numpy as np
 import pandas as pd
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.outcome import to_own_units
+from hypertab.evaluation.explain.differential import Differential
 from hypertab.evaluation.explain.votes import Ensemble
-from hypertab.evaluation.fit_plan import Purpose
-from hypertab.evaluation.fitting import FitResult
+from hypertab.evaluation.fit_result import FitResult, Purpose
 from hypertab.evaluation.splits import evaluated_rows
 from hypertab.evaluation.stats import inference
 from hypertab.evaluation.stats.inference import Estimate, Evidence
@@ -36,6 +37,15 @@ def prediction_columns(predicted: np.ndarray, dataset: Dataset) -> dict[str, np.
     return {"prediction": called} | {f"p_{name}": predicted[:, code] for code, name in enumerate(classes)}
 
 
+def score_table(fits: Iterable[FitResult]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": fit.key.model, "repeat": fit.key.repeat, "fold": fit.key.fold, "fit_seconds": fit.seconds}
+        | fit.scores
+        | ({"study": fit.study} if fit.study else {})
+        for fit in fits
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Results:
     dataset: Dataset
@@ -57,19 +67,19 @@ class Results:
         return bool(self.dataset.studies) and self.settings.borrow_for is None
 
     def of(self, purpose: Purpose, model: str | None = None) -> list[FitResult]:
-        return [
-            fit
-            for fit in self.fits
-            if fit.facts["purpose"] == purpose and model in (None, fit.facts["model"])
-        ]
+        """In the order of their keys, so that two models' folds pair up."""
+        return [fit for fit in self._by_purpose.get(purpose, ()) if model in (None, fit.key.model)]
 
-    def facts(self, purpose: Purpose, model: str | None = None) -> pd.DataFrame:
-        return pd.DataFrame([fit.facts for fit in self.of(purpose, model)])
+    @cached_property
+    def _by_purpose(self) -> dict[Purpose, list[FitResult]]:
+        ordered = sorted(self.fits, key=lambda fit: fit.key)
+        return {purpose: list(fits) for purpose, fits in groupby(ordered, lambda fit: fit.key.purpose)}
+
+    def scores_of(self, fits: Iterable[FitResult], metric: str | None = None) -> np.ndarray:
+        return np.array([fit.scores[metric or self.metrics[0]] for fit in fits], dtype=float)
 
     def fold_scores(self, model: str, metric: str | None = None, purpose: Purpose = "main") -> np.ndarray:
-        return np.array(
-            [fit.facts[metric or self.metrics[0]] for fit in self.of(purpose, model)], dtype=float
-        )
+        return self.scores_of(self.of(purpose, model), metric)
 
     def evidence_of(self, rows: np.ndarray, test_to_train: float = 0.0) -> Evidence:
         return Evidence(
@@ -78,29 +88,27 @@ class Results:
 
     @cached_property
     def evidence(self) -> Evidence:
-        ratios = [fit.facts["tested"] / fit.facts["trained"] for fit in self.of("main")]
+        ratios = [len(fit.rows) / fit.trained for fit in self.of("main")]
         return self.evidence_of(evaluated_rows(self.dataset, self.settings), float(np.mean(ratios)))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        columns = ["model", "repeat", "fold", "fit_seconds", *self.metrics]
-        facts = pd.concat([self.facts("main", model) for model in self.settings.models], ignore_index=True)
-        return facts[[*columns, "study"] if self.leaves_studies_out else columns]
+        return score_table([fit for model in self.settings.models for fit in self.of("main", model)])
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         fits = [fit for model in self.settings.models for fit in self.of("main", model)]
-        rows = np.concatenate([fit.arrays["rows"] for fit in fits])
-        sizes = [len(fit.arrays["rows"]) for fit in fits]
+        rows = np.concatenate([fit.rows for fit in fits])
+        sizes = [len(fit.rows) for fit in fits]
         return pd.DataFrame(
             {
                 "sample_id": np.array(self.dataset.samples, dtype=object)[rows],
                 **{
-                    name: np.repeat([fit.facts[name] for fit in fits], sizes)
+                    name: np.repeat([getattr(fit.key, name) for fit in fits], sizes)
                     for name in ("model", "repeat", "fold")
                 },
                 "truth": self.dataset.labels(self.dataset.y[rows]),
-                **prediction_columns(np.concatenate([fit.arrays["predicted"] for fit in fits]), self.dataset),
+                **prediction_columns(np.concatenate([fit.predicted for fit in fits]), self.dataset),
             }
         )
 
@@ -108,8 +116,8 @@ class Results:
         """The rows and the predictions of all held-out folds; a sample is there once for each repeat."""
         fits = self.of("main", model)
         return (
-            np.concatenate([fit.arrays["rows"] for fit in fits]),
-            np.concatenate([fit.arrays["predicted"] for fit in fits]),
+            np.concatenate([fit.rows for fit in fits]),
+            np.concatenate([fit.predicted for fit in fits]),
         )
 
     @cached_property
@@ -143,7 +151,7 @@ class Results:
             return over_folds
         # Two or three studies say little about their spread, yet each is a test in its own right.
         by_study = [
-            inference.holdout_p_value(fit.arrays["predicted"], self.evidence_of(fit.arrays["rows"]))
+            inference.holdout_p_value(fit.predicted, self.evidence_of(fit.rows))
             for fit in self.of("main", model)
         ]
         return min(1.0, 2 * over_folds, 2 * len(by_study) * min(by_study))
@@ -165,14 +173,15 @@ class Results:
             Comparison(*pair, lead, p) for pair, (lead, _), p in zip(pairs, tests, corrected, strict=True)
         ]
 
+    @property
+    def differential(self) -> Differential | None:
+        return next((fit.differential for fit in self.of("differential")), None)
+
     @cached_property
     def ensembles(self) -> dict[str, list[Ensemble]]:
         """For each HyperTab model of the run, the ensembles of the first repeat."""
         found: dict[str, list[Ensemble]] = {}
-        for fit in self.fits:
-            if "votes" in fit.arrays:
-                names = ("rows", "predicted", "votes", "holds", "push_sources", "pushes")
-                arrays = {name: fit.arrays[name] for name in names}
-                ensemble = Ensemble(fold=fit.facts["fold"], sources=fit.details["sources"], **arrays)
-                found.setdefault(fit.facts["model"], []).append(ensemble)
+        for fit in self.of("main"):
+            if fit.ensemble is not None:
+                found.setdefault(fit.key.model, []).append(fit.ensemble)
         return found

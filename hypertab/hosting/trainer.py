@@ -132,7 +132,7 @@ def _warm_up(processes: int) -> None:
     from joblib import delayed
 
     loading = local_pool(max(1, processes))(delayed(_load_models)() for _ in range(processes))
-    import hypertab.runs.engine  # noqa: F401
+    import hypertab.api  # noqa: F401
 
     list(loading)
 
@@ -148,7 +148,8 @@ def _load_models() -> None:
 
 
 def _train(order: Order, warm: int, pipe: Connection) -> Report:
-    from hypertab.runs.engine import Progress, execute, expected_core_seconds
+    from hypertab.api import evaluate
+    from hypertab.runs.engine import Progress, expected_core_seconds
     from hypertab.runs.folder import RunFolder
     from hypertab.runs.pool import sensible_jobs
 
@@ -161,7 +162,13 @@ def _train(order: Order, warm: int, pipe: Connection) -> Report:
             dataset = folder.dataset()
         worthwhile = sensible_jobs(dataset, expected_core_seconds(dataset, folder.settings()))
         affordable = min(order.policy.usable_cores(), sensible_jobs(dataset, sys.maxsize))
-        execute(folder, min(affordable, max(warm, worthwhile)), order.policy.scheduler, tell)
+        evaluate(
+            settings=folder.settings_file,
+            out=folder.path,
+            jobs=min(affordable, max(warm, worthwhile)),
+            scheduler=order.policy.scheduler,
+            on_progress=tell,
+        )
     except MemoryError:
         return Report("crashed")
     except (InputError, RunError) as error:

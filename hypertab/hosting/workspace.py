@@ -84,7 +84,8 @@ class Workspace:
 
     def submit(self, dataset: "Dataset", settings: "Settings") -> str:
         """Queue a run and return its ID. The same data and settings lead to the same run."""
-        from hypertab.runs.folder import RunFolder, fingerprint
+        from hypertab.runs.dataset_files import fingerprint
+        from hypertab.runs.folder import RunFolder
 
         identity, policy = fingerprint(dataset, settings), self.instance.policy()
         with reading(self.instance) as database:

@@ -22,9 +22,11 @@ def prevalence(values: np.ndarray) -> np.ndarray:
 
 def kept_features(values: np.ndarray, min_prevalence: float) -> np.ndarray:
     """Mark the columns that are neither constant nor rare; having none is an error."""
-    keep = varying(values)
-    if min_prevalence:
-        keep &= prevalence(values) >= min_prevalence
+    return kept_among(varying(values), prevalence(values) if min_prevalence else 1.0, min_prevalence)
+
+
+def kept_among(varies: np.ndarray, prevalences: np.ndarray | float, min_prevalence: float) -> np.ndarray:
+    keep = varies & (prevalences >= min_prevalence)
     if not keep.any():
         raise InputError(
             "No feature is left once constant and rare ones are dropped. Lower the prevalence filter, or "

@@ -26,6 +26,7 @@ def ranking_blocks(ranking: Ranking, score: str) -> list[Block]:
     return [
         Note(summary),
         Chart(
+            "ranks",
             "Mean rank over the studies (critical-difference diagram)",
             plots.critical_difference(series, ranking.alike()),
             "Further left is better. Models joined by a grey bar cannot be told apart: that takes a gap of "

@@ -15,6 +15,8 @@ class Note:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    name: str
+    """Its key in `Run.figures`."""
     title: str
     figure: Figure
     reading: str

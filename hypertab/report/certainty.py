@@ -56,7 +56,7 @@ def tests(results: Results) -> list[Block]:
         reading = (
             f"The bars are scores with the outcome shuffled, and the dotted line is the true one. {note.text}"
         )
-        blocks.append(Chart("Permutation test", figure, reading))
+        blocks.append(Chart("permutations", "Permutation test", figure, reading))
     return blocks
 
 
@@ -83,6 +83,7 @@ def calibration_chart(results: Results, code: int) -> Chart:
         for model in results.settings.models
     ]
     return Chart(
+        "calibration",
         f"Can the probabilities of {name} be taken at face value? (calibration)",
         plots.lines(
             series, f"Probability given to {name}", f"Share that truly is {name}", DIAGONAL, "lines+markers"

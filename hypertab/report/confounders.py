@@ -56,6 +56,6 @@ def confounders(results: Results) -> list[Block]:
         reading = (
             f"All three are {label(model)}. The covariates are {listed(results.dataset.confounders, None)}."
         )
-        blocks += [note, spread_chart(results, "Is it just the covariates?", rows, reading)]
+        blocks += [note, spread_chart(results, "confounders", "Is it just the covariates?", rows, reading)]
     found = covariate_associations(results.dataset, results.settings)
     return blocks + association_blocks(found, results.settings.target)

@@ -44,6 +44,7 @@ def _learning_curve(results: Results) -> list[Block]:
             f"{score_name(results)}. {outlook}"
         ),
         Chart(
+            "learning_curve",
             "Would more samples help? (learning curve)",
             plots.lines(
                 [model_series(model, values, sizes) for model, values in means.items()],
@@ -66,6 +67,7 @@ def _learning_curve(results: Results) -> list[Block]:
         )
         blocks.append(
             Chart(
+                "learning_leads",
                 f"The lead of {label(lead)} over each model",
                 figure,
                 f"Above the dotted line, {label(lead)} is ahead.",
@@ -80,6 +82,7 @@ def _masks(results: Results) -> list[Block]:
     return [
         Note("Exploration, not a score to publish: the best of many cells is partly luck.", "caution"),
         Chart(
+            "mask_grid",
             f"{score_name(results)} of HyperTab by the number and size of its masks",
             plots.heat_map(grid, "Number of masks (networks)", "Features in each mask", span),
             "Darker is better. If small masks do well, a few features carry the signal; if only large ones "
@@ -98,12 +101,12 @@ def _tuning(results: Results) -> Table:
 
     rows = []
     for model in results.settings.models:
-        kept = Counter(not fit.details["params"] for fit in results.of("main", model))
+        kept = Counter(not fit.params for fit in results.of("main", model))
         rows.append(
             {
                 "Model": label(model),
                 "Folds that kept the defaults": f"{kept[True]} of {kept.total()}",
-                "Chosen for the final model": shown(results.of("final", model)[0].details["params"]),
+                "Chosen for the final model": shown(results.of("final", model)[0].params),
             }
         )
     reading = (

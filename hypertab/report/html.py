@@ -12,7 +12,8 @@ from plotly.offline import get_plotlyjs
 from hypertab.evaluation.run_results import Results
 from hypertab.report.blocks import Block
 from hypertab.report.phrases import outcome_name
-from hypertab.report.sections import report_sections
+from hypertab.report.sections import headline_sections, report_sections
+from hypertab.report.verdict import verdict
 
 
 def _figure_json(figure: Figure) -> Markup:
@@ -30,3 +31,16 @@ def render_page(title: str, sections: Mapping[str, Sequence[Block]]) -> str:
 
 def render_report(results: Results) -> str:
     return render_page(f"Predicting {outcome_name(results)}", report_sections(results))
+
+
+def notebook_html(results: Results) -> str:
+    """The verdict as text, and the figures in a frame, where their styles and scripts touch nothing else."""
+    page = render_page(f"Predicting {outcome_name(results)}", headline_sections(results))
+    sentences = Markup().join(Markup("<p>{}</p>").format(note.text) for note in verdict(results))
+    frame = Markup(
+        '<iframe sandbox="allow-scripts allow-downloads" width="100%" height="720" srcdoc="{}"></iframe>'
+    )
+    # Jupyter would typeset the text between two dollar signs.
+    return str(
+        Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(sentences + frame.format(page))
+    )

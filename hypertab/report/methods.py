@@ -145,18 +145,17 @@ def _taxa(results: Results) -> list[str]:
         f"Importance is the loss on held-out samples when one feature's value is replaced by a training "
         f"sample's, for the {CANDIDATES} features most correlated with the outcome in each training fold."
     ]
-    for fit in results.of("differential"):
-        if fit.arrays:
-            formula = "~ outcome + study" if results.leaves_studies_out else "~ outcome"
-            counts = (
-                ""
-                if results.dataset.units == "counts"
-                else f" Counts were proportions times {results.settings.depth_column}."
-            )
-            sentences.append(
-                "Differential abundance was tested with ANCOM-BC (Lin and Peddada, 2020) in scikit-bio "
-                f"{results.versions.get('scikit-bio')} (formula {formula}, pseudocount {PSEUDOCOUNT}, "
-                f"Holm's correction) on {len(fit.arrays['rows'])} samples, one for each subject and class, "
-                f"for taxa in at least {MIN_PREVALENCE:.0%} of them.{counts}"
-            )
+    if (found := results.differential) is not None:
+        formula = "~ outcome + study" if results.leaves_studies_out else "~ outcome"
+        counts = (
+            ""
+            if results.dataset.units == "counts"
+            else f" Counts were proportions times {results.settings.depth_column}."
+        )
+        sentences.append(
+            "Differential abundance was tested with ANCOM-BC (Lin and Peddada, 2020) in scikit-bio "
+            f"{results.versions.get('scikit-bio')} (formula {formula}, pseudocount {PSEUDOCOUNT}, "
+            f"Holm's correction) on {len(found.rows)} samples, one for each subject and class, "
+            f"for taxa in at least {MIN_PREVALENCE:.0%} of them.{counts}"
+        )
     return sentences

@@ -28,10 +28,11 @@ def scored_axis(results: Results) -> str:
     return f"{score_name(results)}, {contrast(classes)}" if len(classes) == 2 else score_name(results)
 
 
-def spread_chart(results: Results, title: str, rows: list[Series], reading: str = "") -> Chart:
+def spread_chart(results: Results, name: str, title: str, rows: list[Series], reading: str = "") -> Chart:
     """Fold scores with their mean and interval, a row for each series."""
     estimates = [(row, fold_estimate(row.values, results.metrics[0], results.evidence)) for row in rows]
     return Chart(
+        name,
         title,
         plots.intervals(estimates, scored_axis(results), chance_level(results.dataset.continuous)),
         "Further right is better, and the dotted line is guessing. Each dot is one set of held-out samples; "
@@ -68,7 +69,7 @@ def score_table(results: Results) -> Table:
 
 def scores(results: Results) -> list[Block]:
     rows = [model_series(model, results.fold_scores(model)) for model in results.ranking]
-    return [spread_chart(results, "Scores on held-out samples", rows), score_table(results)]
+    return [spread_chart(results, "scores", "Scores on held-out samples", rows), score_table(results)]
 
 
 def ranking_curves(results: Results, code: int) -> list[Block]:
@@ -81,12 +82,14 @@ def ranking_curves(results: Results, code: int) -> list[Block]:
     )
     return [
         Chart(
+            "roc",
             f"ROC curve: {against}",
             plots.lines(roc, "False alarms (1 − specificity)", f"{name} caught (sensitivity)", DIAGONAL),
             "Each point is one cut-off. A good model bends toward the top left; the dotted line is guessing.",
             half_width=True,
         ),
         Chart(
+            "precision_recall",
             f"Precision and recall: {against}",
             plots.lines(
                 precision,
@@ -109,6 +112,7 @@ def confusion_chart(title: str, counts: np.ndarray, classes: list[str]) -> Chart
         ]
     )
     return Chart(
+        "confusion",
         title,
         plots.heat_map(
             pd.DataFrame(shares, classes, classes), "Called", "Truly", (0, 1), cells.reshape(counts.shape)
@@ -123,6 +127,7 @@ def agreement_chart(title: str, target: str, y: np.ndarray, predicted: Series) -
     ends = [float(y.min()), float(y.max())]
     points = Series("", predicted.colour, predicted.values, y, predicted.labels)
     return Chart(
+        "agreement",
         title,
         plots.lines([points], f"Observed {target}", f"Predicted {target}", (ends, ends), "markers"),
         "Each dot is a sample that the model did not train on. Perfect predictions lie on the dotted line.",

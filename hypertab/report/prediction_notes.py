@@ -1,11 +1,10 @@
 """What came of predicting new samples."""
 
-import numpy as np
 import pandas as pd
 
 from hypertab.evaluation.new_sample_scores import Prediction
 from hypertab.evaluation.stats.inference import ALPHA, holdout_p_value
-from hypertab.evaluation.stats.metrics import METRICS
+from hypertab.evaluation.stats.metrics import METRICS, confusion
 from hypertab.models.registry import model_spec
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import agreement_chart, confusion_chart
@@ -36,9 +35,7 @@ def _validation(prediction: Prediction) -> list[Block]:
         against = f", on the scale of {prediction.training.on_model_scale(target)}"
     finding = "better than chance" if p_value < ALPHA else "no better than chance"
     if classes:
-        counts = np.zeros((len(classes),) * 2)
-        np.add.at(counts, (y, predicted.argmax(axis=1)), 1)
-        chart = confusion_chart("Calls on the new samples", counts, classes)
+        chart = confusion_chart("Calls on the new samples", confusion(y, predicted), classes)
     else:
         points = Series("", model_spec(prediction.model).colour, predicted)
         chart = agreement_chart(

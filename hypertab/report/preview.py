@@ -7,10 +7,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import scale
 
 from hypertab.design.dataset import Dataset
-from hypertab.errors import InputError
 from hypertab.preprocessing.base import closure
 from hypertab.preprocessing.compositional import CenteredLogRatio
-from hypertab.preprocessing.filters import prevalence, varying
+from hypertab.preprocessing.filters import kept_among, prevalence, varying
 from hypertab.preprocessing.pipeline import make_preprocessing
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.report import plots
@@ -32,10 +31,7 @@ class Preview:
         self.prevalence = prevalence(dataset.values)
 
     def kept(self, settings: Settings) -> np.ndarray:
-        kept = self.varies & (self.prevalence >= settings.min_prevalence)
-        if not kept.any():
-            raise InputError("The prevalence filter leaves no feature. Lower it.")
-        return kept
+        return kept_among(self.varies, self.prevalence, settings.min_prevalence)
 
     def filter_note(self, settings: Settings) -> Note:
         kept, constant = int(self.kept(settings).sum()), int((~self.varies).sum())
@@ -88,7 +84,9 @@ class Preview:
             f"Each dot is a sample, and alike samples lie close (principal components of {basis}). Mixed "
             "colours are usual: a model can find what two axes do not show."
         )
-        return [Chart(f"The samples, coloured by {settings.target} (ordination)", figure, reading)]
+        return [
+            Chart("ordination", f"The samples, coloured by {settings.target} (ordination)", figure, reading)
+        ]
 
     def filters(self, settings: Settings) -> list[Block]:
         if self.dataset.units == "numeric":
@@ -97,6 +95,7 @@ class Preview:
         series = [Series("Kept", class_colour(0), percent[kept]), Series("Dropped", GREY, percent[~kept])]
         blocks: list[Block] = [
             Chart(
+                "prevalence",
                 "How common each taxon is",
                 plots.histograms(series, "Samples that have it (%)", "Taxa", shares=False),
                 "Most taxa are in few samples. Rare ones can matter, so by default they stay.",
@@ -110,7 +109,9 @@ class Preview:
             reading = (
                 "Samples with far fewer reads than the rest miss rare taxa; the depth filter sets them aside."
             )
-            blocks.append(Chart("Read depth of the samples kept", figure, reading, half_width=True))
+            blocks.append(
+                Chart("read_depth", "Read depth of the samples kept", figure, reading, half_width=True)
+            )
         return blocks
 
     def before_and_after(self, settings: Settings) -> list[Block]:
@@ -130,12 +131,14 @@ class Preview:
         name = TRANSFORM_LABELS[transform]
         return [
             Chart(
+                "before",
                 "Before: as read",
                 plots.histograms([Series("", GREY, before)], "Abundance", "Share of values"),
                 "Nearly all values are zero or small, and a few are huge.",
                 half_width=True,
             ),
             Chart(
+                "after",
                 f"After: {name}",
                 plots.histograms(
                     [Series("", class_colour(0), after)], name[0].upper() + name[1:], "Share of values"

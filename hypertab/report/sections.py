@@ -1,10 +1,16 @@
 """A run's whole report, in reading order."""
 
+from collections import Counter
+from html import escape
+from itertools import chain
+
+from plotly.graph_objects import Figure
+
 from hypertab.design.dataset import Dataset
 from hypertab.design.statement import design_lines
 from hypertab.evaluation.run_results import Results
 from hypertab.report import certainty, performance, taxon_charts, vote_charts
-from hypertab.report.blocks import Block, Note
+from hypertab.report.blocks import Block, Chart, Note
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.losses import losses
@@ -39,6 +45,29 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         "Inside HyperTab": _inside(results, codes),
         "Further analyses": exploration(results),
         "Methods": account(results),
+    }
+
+
+def named_figures(results: Results) -> dict[str, Figure]:
+    """Of several with one name, as for several classes or models, the later ones get _2, _3 and so on."""
+    figures, uses = {}, Counter[str]()
+    for block in chain.from_iterable(report_sections(results).values()):
+        if isinstance(block, Chart):
+            uses[block.name] += 1
+            name = block.name if uses[block.name] == 1 else f"{block.name}_{uses[block.name]}"
+            margin = {"t": max(block.figure.layout.margin.t or 0, 80)}
+            figures[name] = Figure(block.figure).update_layout(
+                title=escape(block.title, False), margin=margin
+            )
+    return figures
+
+
+def headline_sections(results: Results) -> dict[str, list[Block]]:
+    """What a notebook shows of a run."""
+    curves = performance.ranking_curves(results, 1) if len(results.dataset.classes) == 2 else []
+    return {
+        "Scores": [*performance.scores(results), *curves],
+        "Taxa": taxon_charts.importance(results, results.settings.lead_model),
     }
 
 

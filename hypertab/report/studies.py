@@ -32,6 +32,7 @@ def studies(results: Results) -> list[Block]:
             "With 95% intervals. A score is undefined where a study has only one class.",
         ),
         Chart(
+            "transfer",
             f"From one study to another: {score_name(results)} of {label(results.settings.lead_model)}",
             plots.heat_map(transfer_matrix(results), "Tested on", "Trained on", span),
             "Darker is better. The diagonal is cross-validation within a study. A cell is empty where there "

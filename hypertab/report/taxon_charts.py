@@ -76,6 +76,7 @@ def importance(results: Results, model: str) -> list[Block]:
     return [
         note,
         Chart(
+            "importance",
             f"What {label(model)} relies on",
             plots.bars(names, values, top["direction"].tolist(), direction_colours(results), loss),
             "How much worse held-out predictions get when this one value is swapped for another sample's. "
@@ -108,6 +109,7 @@ def _abundance(results: Results, top: pd.DataFrame) -> Chart:
     if zeros:
         figure.update_xaxes(type="log", dtick=1, tickformat=".1~p")
     return Chart(
+        "abundance",
         "The leading features in each group",
         figure,
         f"Each box holds the middle half of a group's samples, and its whiskers 90% of them.{zeros}",
@@ -117,7 +119,7 @@ def _abundance(results: Results, top: pd.DataFrame) -> Chart:
 def differential(results: Results) -> list[Block]:
     table = differential_table(results)
     if table is None:
-        refusals = [fit.details["refusal"] for fit in results.of("differential")]
+        refusals = [fit.refusal for fit in results.of("differential")]
         needs = (
             "ANCOM-BC's differential abundance needs read counts, or every sample's read depth in a metadata "
             "column. Counts are never made up from proportions, so it was not run."
@@ -152,7 +154,7 @@ def differential(results: Results) -> list[Block]:
             "Each dot is a taxon; point at one for its name. Higher is surer, and further out is a "
             "larger change."
         )
-        blocks.append(Chart(f"Volcano plot: {contrast}", figure, reading))
+        blocks.append(Chart("volcano", f"Volcano plot: {contrast}", figure, reading))
     if len(found):
         shown = {
             "Taxon": found["name"],

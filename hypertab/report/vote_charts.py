@@ -64,6 +64,7 @@ def by_class(results: Results, model: str, code: int) -> Chart:
         Series(f"Truly {name}", colour, votes[own]) for name, colour, own in outcome_groups(results, rows)
     ]
     return Chart(
+        "votes",
         "All votes, by what the sample truly is",
         plots.histograms(series, _vote_axis(results, code), "Share of votes", None if continuous else 0),
         "Every network's vote on every held-out sample. The further apart the colours lie, the better single "
@@ -109,6 +110,7 @@ def by_taxon(results: Results, model: str, source: str) -> list[Block]:
     return [
         Note(f"{summary}; the others {record(others)}." if others.size else f"{summary}."),
         Chart(
+            "votes_by_taxon",
             f"Votes with and without {name}",
             plots.histograms(_split(name, holding, others), axis, "Share of votes", 0),
             "If this feature carries the signal, the orange networks "
@@ -154,11 +156,13 @@ def by_sample(results: Results, model: str, row: int, source: str | None = None)
     return [
         Note(f"{dataset.samples[row]} {call}, by networks that never saw it."),
         Chart(
+            "pushes",
             "What pushed this prediction",
             plots.bars(names, pushes, kinds, sides, "Change in the average vote"),
             "Compared with an average training sample. A taxon pushes by being absent, too.",
         ),
         Chart(
+            "sample_votes",
             "The votes on this sample",
             plots.histograms(
                 series, _vote_axis(results, code), "Networks", float(votes.mean()), shares=False

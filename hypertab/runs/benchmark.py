@@ -13,13 +13,15 @@ from hypertab.design.preparation import prepare
 from hypertab.design.subjects import subjects_in_each_class
 from hypertab.errors import InputError
 from hypertab.evaluation.fit_plan import Fit
+from hypertab.evaluation.run_results import score_table
 from hypertab.evaluation.splits import check_splittable, make_splits
 from hypertab.io import load_study
 from hypertab.report.benchmark_page import benchmark_sections, benchmark_tables
 from hypertab.report.html import render_page
-from hypertab.runs.folder import current_versions, fingerprint
+from hypertab.runs.dataset_files import fingerprint
 from hypertab.runs.pool import run_fits, sensible_jobs
 from hypertab.runs.safe_files import csv_bytes, read_record, write_bytes, write_record
+from hypertab.runs.software import current_versions
 from hypertab.settings import NO_COLUMN, Settings
 from hypertab.wording import examples
 
@@ -83,7 +85,7 @@ def run_benchmark(
         on_study(name)
     if not rows:
         raise InputError(remarks[0])
-    folds = pd.DataFrame(rows).drop(columns="purpose")
+    folds = pd.DataFrame(rows)
     front = ["study", "task", "model", "repeat", "fold"]
     folds = folds[[*front, *folds.columns.drop(front)]]
     for file, table in benchmark_tables(folds).items():
@@ -117,12 +119,17 @@ def _scores(
     for model in settings.models:
         file = cache / f"{model}.json"
         if not file.exists():
-            fits = {f"{number:05d}": Fit("main", model, split) for number, split in enumerate(splits)}
-            expected = sum(fit.expected_seconds(dataset, settings) for fit in fits.values())
+            fits = [Fit.of("main", model, split) for split in splits]
+            expected = sum(fit.expected_seconds(dataset, settings) for fit in fits)
             made = run_fits(
                 dataset, settings, fits, jobs or sensible_jobs(dataset, 10 * expected), scheduler, False
             )
-            folds = [result.facts for _, result in sorted(made, key=lambda pair: pair[0])]
+            ordered = sorted(made, key=lambda result: result.key)
+            table = score_table(ordered).assign(
+                trained=[result.trained for result in ordered],
+                tested=[len(result.rows) for result in ordered],
+            )
+            folds = table.to_dict("records")
             write_record(file, {"fingerprint": identity, "versions": current_versions(), "folds": folds})
         record = read_record(file)
         if record["fingerprint"] != identity or record["versions"] != current_versions():

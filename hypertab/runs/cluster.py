@@ -3,7 +3,7 @@
 import pickle
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from functools import cache
 from typing import TYPE_CHECKING
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError, RunError
 from hypertab.evaluation.fit_plan import Fit
-from hypertab.evaluation.fitting import FitResult, run_fit
-from hypertab.runs.folder import current_versions
+from hypertab.evaluation.fit_result import FitResult
+from hypertab.evaluation.fitting import run_fit
+from hypertab.runs.software import current_versions
 from hypertab.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,9 +26,9 @@ _one_fit = threading.Lock()
 
 
 def run_on_cluster(
-    dataset: Dataset, settings: Settings, fits: Mapping[str, Fit], scheduler: str, explain: bool
-) -> Iterator[tuple[str, FitResult]]:
-    """Yield each fit's name and result as it finishes; with no workers yet, wait for some."""
+    dataset: Dataset, settings: Settings, fits: Sequence[Fit], scheduler: str, explain: bool
+) -> Iterator[FitResult]:
+    """Yield each fit's result as it finishes; with no workers yet, wait for some."""
     with _connect(scheduler) as client:
         from distributed import KilledWorker, as_completed
 
@@ -36,10 +37,7 @@ def run_on_cluster(
             warnings.filterwarnings("ignore", "Sending large graph")
             table = client.submit(pickle.loads, pickle.dumps(dataset, protocol=5), pure=False)
         pending = as_completed(
-            [
-                client.submit(_fit, table, settings, name, fit, explain, _releases(), pure=False)
-                for name, fit in fits.items()
-            ],
+            [client.submit(_fit, table, settings, fit, explain, _releases(), pure=False) for fit in fits],
             loop=client.loop,
         )
         for future in pending:
@@ -90,8 +88,8 @@ def _releases() -> dict[str, str]:
 
 
 def _fit(
-    dataset: Dataset, settings: Settings, name: str, fit: Fit, explain: bool, releases: dict[str, str]
-) -> tuple[str, FitResult]:
+    dataset: Dataset, settings: Settings, fit: Fit, explain: bool, releases: dict[str, str]
+) -> FitResult:
     for library, expected in releases.items():
         if (found := _releases().get(library, "missing")) != expected:
             raise RunError(
@@ -99,4 +97,4 @@ def _fit(
                 f"could differ. Install the same versions everywhere, {_AGAIN}"
             )
     with _one_fit:
-        return name, run_fit(dataset, settings, fit, explain)
+        return run_fit(dataset, settings, fit, explain)

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from filelock import Timeout
 
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
 from hypertab.evaluation.fit_plan import plan_fits
+from hypertab.evaluation.fit_result import FitKey, FitResult
 from hypertab.evaluation.run_results import Results
 from hypertab.runs.exports import write_results
 from hypertab.runs.folder import RunFolder
@@ -16,8 +17,8 @@ from hypertab.runs.pool import run_fits, sensible_jobs
 from hypertab.runs.processes import folder_lock
 from hypertab.settings import Settings
 
-# Until this much is done, the pace mostly reflects start-up, and the prior estimate is the better one.
-_SHARE_FOR_PACE = 0.05
+# Until this much is done, the speed so far mostly reflects start-up, and the prior estimate is better.
+_SHARE_BEFORE_MEASURING = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ def expected_core_seconds(dataset: Dataset, settings: Settings) -> float:
     one_shuffle = settings.model_copy(update={"permutations": min(1, settings.permutations)})
     return sum(
         fit.expected_seconds(dataset, settings)
-        * (settings.permutations if fit.purpose == "permutation" else 1)
-        for fit in plan_fits(dataset, one_shuffle).values()
+        * (settings.permutations if fit.key.purpose == "permutation" else 1)
+        for fit in plan_fits(dataset, one_shuffle)
     )
 
 
@@ -54,34 +55,44 @@ def execute(
             f"Another process is working on {folder.path}. Wait for it, or name a new folder."
         ) from None
     try:
-        _make_missing_fits(folder, jobs, scheduler, on_progress)
-        results = folder.results()
-        write_results(folder, results)
+        if folder.finished and folder.by_other_software:
+            # It stays as it is: no fit is added to it, and only files that it lacks are written.
+            results = folder.results()
+            write_results(folder, results, only_missing=True)
+        else:
+            if folder.by_other_software:
+                folder.start_over()
+            results = folder.results(_all_fits(folder, jobs, scheduler, on_progress))
+            write_results(folder, results)
     finally:
         lock.release()
     return results
 
 
-def _make_missing_fits(
+def _all_fits(
     folder: RunFolder, jobs: int | None, scheduler: str | None, on_progress: Callable[[Progress], None]
-) -> None:
-    dataset, settings = folder.dataset(), folder.settings()
+) -> dict[FitKey, FitResult]:
+    """Those of the plan: as stored, or made now."""
+    dataset, settings, stored = folder.dataset(), folder.settings(), folder.stored_fits()
     plan = plan_fits(dataset, settings)
-    if plan.keys() <= folder.finished_fits().keys():
-        return
-    folder.restart_if_software_changed()
-    finished = folder.finished_fits().keys()
-    missing = {name: fit for name, fit in plan.items() if name not in finished}
-    expected = {name: fit.expected_seconds(dataset, settings) for name, fit in plan.items()}
-    whole, left = sum(expected.values()), sum(expected[name] for name in missing)
+    fits = {
+        fit.key: stored[fit.key]
+        for fit in plan
+        if fit.key in stored and (fit.key.purpose != "final" or folder.model_file(fit.key.model).exists())
+    }
+    if not (missing := [fit for fit in plan if fit.key not in fits]):
+        return fits
+    expected = {fit.key: fit.expected_seconds(dataset, settings) for fit in plan}
+    whole, left = sum(expected.values()), sum(expected[fit.key] for fit in missing)
     jobs = jobs or sensible_jobs(dataset, left)
 
-    done, pace, first = len(plan) - len(missing), 1 / jobs, None
-    on_progress(Progress(done, len(plan), 1 - left / whole, left * pace))
-    for name, result in run_fits(dataset, settings, missing, jobs, scheduler):
-        folder.save_fit(name, result)
-        done, left = done + 1, max(0.0, left - expected[name])
+    real_per_expected, first = 1 / jobs, None
+    on_progress(Progress(len(fits), len(plan), 1 - left / whole, left * real_per_expected))
+    for result in run_fits(dataset, settings, missing, jobs, scheduler):
+        folder.save_fit(result)
+        fits[result.key], left = replace(result, model=None), max(0.0, left - expected[result.key])
         first = first or (time.monotonic(), left)
-        if (made := first[1] - left) > _SHARE_FOR_PACE * whole:
-            pace = (time.monotonic() - first[0]) / made
-        on_progress(Progress(done, len(plan), 1 - left / whole, left * pace))
+        if (made := first[1] - left) > _SHARE_BEFORE_MEASURING * whole:
+            real_per_expected = (time.monotonic() - first[0]) / made
+        on_progress(Progress(len(fits), len(plan), 1 - left / whole, left * real_per_expected))
+    return fits

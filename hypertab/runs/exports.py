@@ -4,6 +4,8 @@ import math
 from dataclasses import asdict
 from pathlib import Path
 
+import pandas as pd
+
 from hypertab.evaluation.analyses import permutation_test
 from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
 from hypertab.evaluation.run_results import Results
@@ -13,20 +15,26 @@ from hypertab.runs.folder import TABLES, RunFolder
 from hypertab.runs.safe_files import csv_bytes, write_bytes, write_record, zip_bytes
 
 
-def write_results(folder: RunFolder, results: Results) -> None:
-    tables = (
-        results.scores,
-        results.predictions,
-        importance_table(results).drop(columns="column"),
-        differential_table(results),
-    )
-    for name, table in zip(TABLES, tables, strict=True):
-        if table is not None:
+def result_tables(results: Results) -> dict[str, pd.DataFrame | None]:
+    importance = importance_table(results).drop(columns="column")
+    tables = (results.scores, results.predictions, importance, differential_table(results))
+    return dict(zip(TABLES, tables, strict=True))
+
+
+def write_results(folder: RunFolder, results: Results, only_missing: bool = False) -> None:
+    def wanted(path: Path) -> bool:
+        return not (only_missing and path.exists())
+
+    for name, table in result_tables(results).items():
+        if table is not None and wanted(folder.path / name):
             write_bytes(folder.path / name, csv_bytes(table))
-    write_bytes(folder.report_file, render_report(results).encode())
-    bundled = [folder.report_file, folder.settings_file, *(folder.path / name for name in TABLES)]
-    write_bytes(folder.bundle_file, zip_bytes(filter(Path.exists, bundled), folder.path))
-    write_record(folder.summary_file, _summary(results))
+    if wanted(folder.report_file):
+        write_bytes(folder.report_file, render_report(results).encode())
+    if wanted(folder.bundle_file):
+        bundled = [folder.report_file, folder.settings_file, *(folder.path / name for name in TABLES)]
+        write_bytes(folder.bundle_file, zip_bytes(filter(Path.exists, bundled), folder.path))
+    if wanted(folder.summary_file):
+        write_record(folder.summary_file, _summary(results))
 
 
 def _summary(results: Results) -> dict[str, object]:

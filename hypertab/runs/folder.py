@@ -1,89 +1,31 @@
 """A run on disk: its settings, its data, and each finished fit."""
 
-import hashlib
-import json
-import os
-import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from importlib.metadata import PackageNotFoundError, version
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
-
-from hypertab import __version__
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
-from hypertab.evaluation.fitting import FitResult
+from hypertab.evaluation.fit_plan import main_keys
+from hypertab.evaluation.fit_result import FitKey, FitResult
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import check_splittable
-from hypertab.metadata.column import Column
-from hypertab.runs import format_1
-from hypertab.runs.safe_files import read_record, replacing, write_bytes, write_record
+from hypertab.models.storage import MODEL_SUFFIX
+from hypertab.runs import dataset_files, format_1
+from hypertab.runs.dataset_files import fingerprint
+from hypertab.runs.fit_files import fit_bytes, read_fit
+from hypertab.runs.safe_files import FORMAT, read_record, write_bytes, write_record
+from hypertab.runs.software import current_versions
 from hypertab.settings import Settings
 
 TABLES = ("scores.csv", "predictions.csv", "importance.csv", "differential.csv")
-_ARRAYS = ("values", "y", "groups", "depths")
-_REMARKS = ("files", "set_aside", "notes", "warnings", "together", "questions", "batches", "columns")
-_LIBRARIES = (
-    "torch",
-    "scikit-learn",
-    "xgboost",
-    "xgboost-cpu",
-    "scikit-bio",
-    "optuna",
-    "numpy",
-    "scipy",
-    "pandas",
-)
-
-
-def current_versions() -> dict[str, str]:
-    versions = {"hypertab": __version__}
-    for name in _LIBRARIES:
-        try:
-            versions[name] = version(name)
-        except PackageNotFoundError:
-            continue  # xgboost has two names
-    return versions
-
-
-def _described(dataset: Dataset) -> dict[str, Any]:
-    described = {
-        each.name: getattr(dataset, each.name) for each in fields(dataset) if each.name not in _ARRAYS
-    }
-    return described | {"columns": [column.as_record() for column in dataset.columns.values()]}
-
-
-def fingerprint(dataset: Dataset, settings: Settings) -> str:
-    """Equal for two runs just when they have the same data and settings."""
-    described = {key: value for key, value in _described(dataset).items() if key not in _REMARKS}
-    described["metadata"] = {name: column.labels.tolist() for name, column in dataset.columns.items()}
-    digest = hashlib.sha256(json.dumps([settings.model_dump(mode="json"), described]).encode())
-    for name in _ARRAYS:
-        if (array := getattr(dataset, name)) is not None:
-            digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
 
 
 def settings_in(record: dict[str, Any]) -> Settings:
     stored = record.get("settings", {})
     return Settings.checked(**format_1.upgraded_settings(stored) if record["format"] == 1 else stored)
-
-
-def pack_fit(result: FitResult) -> bytes:
-    arrays = {name: np.ascontiguousarray(array) for name, array in result.arrays.items()}
-    return save(arrays, metadata={"facts": json.dumps(result.facts), "details": json.dumps(result.details)})
-
-
-def unpack_fit(path: Path) -> FitResult:
-    with safe_open(path, framework="numpy") as file:
-        header, names = file.metadata(), file.keys()
-        arrays = {name: file.get_tensor(name) for name in names}
-    return FitResult(json.loads(header["facts"]), arrays, json.loads(header["details"]))
 
 
 @dataclass(frozen=True)
@@ -103,22 +45,27 @@ class RunFolder:
         `sources` lists the paths of the "tables" and "metadata" files, so that the run can be repeated.
         """
         check_splittable(dataset, settings)
-        folder, identity = cls(path), fingerprint(dataset, settings)
+        folder = cls(path)
         if folder.settings_file.exists():
-            folder._check_same_run(identity, settings)
+            folder._check_same_run(dataset, settings)
         else:
             folder._check_free()
-            record = {
-                "settings": settings.model_dump(mode="json"),
-                "sources": sources or {},
-                "files": [{"name": name, "sha256": digest} for name, digest in dataset.files],
-                "fingerprint": identity,
-                "versions": current_versions(),
-            }
-            write_record(folder.settings_file, record)
+            folder._write_record(dataset, settings, sources or {})
         if not folder.has_data:
-            folder._save_dataset(dataset)
+            dataset_files.save_dataset(path / "dataset", dataset)
         return folder
+
+    def _write_record(
+        self, dataset: Dataset, settings: Settings, sources: Mapping[str, Sequence[str]]
+    ) -> None:
+        record = {
+            "settings": settings.model_dump(mode="json"),
+            "sources": sources,
+            "files": [{"name": name, "sha256": digest} for name, digest in dataset.files],
+            "fingerprint": fingerprint(dataset, settings),
+            "versions": current_versions(),
+        }
+        write_record(self.settings_file, record)
 
     def _check_free(self) -> None:
         if self.path.is_file():
@@ -130,15 +77,30 @@ class RunFolder:
                     f"{self.path} already holds {name}, which a run would overwrite. Name a new folder."
                 )
 
-    def _check_same_run(self, identity: str, settings: Settings) -> None:
-        if self.record()["fingerprint"] == identity:
+    def _check_same_run(self, dataset: Dataset, settings: Settings) -> None:
+        record, stored = self.record(), self.settings()
+        older = record["format"] < FORMAT and self.has_data
+        held = fingerprint(self.dataset(), stored) if older else record["fingerprint"]
+        if held == fingerprint(dataset, settings):
             return
-        stored = self.settings()
         changed = [name for name in Settings.model_fields if getattr(stored, name) != getattr(settings, name)]
         difference = f"other settings ({', '.join(changed)})" if changed else "other data"
         raise InputError(
-            f"{self.path} holds a run with {difference}. Name a new folder, so that the two do not mix."
+            f"{self.path} holds a run with {difference}. Name a new folder, so that the two do not mix; or "
+            f"take that run up as it was, with --settings {self.settings_file}"
         )
+
+    def holds_data_of(self, record: dict[str, Any]) -> bool:
+        """Whether the data here were prepared with the settings of this record, unedited."""
+        if not self.has_data:
+            return False
+        if record["format"] == 1:
+            found = dataset_files.fingerprint_in_format_1(
+                self.path / "dataset", self.dataset(), record["settings"]
+            )
+        else:
+            found = fingerprint(self.dataset(), settings_in(record))
+        return found == record.get("fingerprint")
 
     @property
     def settings_file(self) -> Path:
@@ -158,16 +120,23 @@ class RunFolder:
         return self.path / "results.zip"
 
     def model_file(self, model: str) -> Path:
-        return self.path / "models" / f"{model}.skops"
+        file = self.path / "models" / f"{model}{MODEL_SUFFIX}"
+        older = file.with_suffix(format_1.MODEL_SUFFIX)
+        return older if older.exists() and not file.exists() else file
 
     @property
     def has_data(self) -> bool:
-        return (self.path / "dataset" / "dataset.json").exists()
+        return dataset_files.has_dataset(self.path / "dataset")
 
     @property
     def finished(self) -> bool:
         """The summary is written last."""
         return self.summary_file.exists()
+
+    @property
+    def by_other_software(self) -> bool:
+        record = self.record()
+        return record["versions"] != current_versions() or record["format"] < FORMAT
 
     def record(self) -> dict[str, Any]:
         return read_record(self.settings_file)
@@ -179,53 +148,31 @@ class RunFolder:
         """The verdict and each model's scores, without loading the run."""
         return read_record(self.summary_file)
 
-    def _save_dataset(self, dataset: Dataset) -> None:
-        for name in _ARRAYS:
-            if (array := getattr(dataset, name)) is not None:
-                with replacing(self.path / "dataset" / f"{name}.npy") as file:
-                    np.save(file, array, allow_pickle=False)
-        write_record(self.path / "dataset" / "dataset.json", _described(dataset))
-
     def dataset(self) -> Dataset:
-        described = read_record(self.path / "dataset" / "dataset.json")
-        if described.pop("format") == 1:
-            described = format_1.upgraded_dataset(described)
-        else:
-            described["columns"] = {each["name"]: Column.from_record(each) for each in described["columns"]}
-        arrays: dict[str, Any] = dict.fromkeys(_ARRAYS)
-        for name in _ARRAYS:
-            if (file := self.path / "dataset" / f"{name}.npy").exists():
-                # Mapped, so that workers share one copy; but Windows cannot delete a mapped file.
-                mapped = name == "values" and os.name != "nt"
-                arrays[name] = np.asarray(
-                    np.load(file, mmap_mode="r" if mapped else None, allow_pickle=False)
-                )
-        return Dataset(**arrays, **described)
+        return dataset_files.load_dataset(self.path / "dataset")
 
-    def save_fit(self, name: str, result: FitResult) -> None:
+    def save_fit(self, result: FitResult) -> None:
         if result.model is not None:
-            write_bytes(self.model_file(result.facts["model"]), result.model)
-        write_bytes(self.path / "fits" / f"{name}.safetensors", pack_fit(result))
+            write_bytes(self.model_file(result.key.model), result.model)
+        write_bytes(self.path / "fits" / f"{result.key.name}.safetensors", fit_bytes(result))
 
-    def finished_fits(self) -> dict[str, FitResult]:
-        """In the order of the plan. A fit that a power cut left unreadable counts as not made."""
-        fits = {}
-        for file in sorted((self.path / "fits").glob("*.safetensors")):
-            try:
-                result = unpack_fit(file)
-            except SafetensorError:
-                continue
-            if result.facts["purpose"] != "final" or self.model_file(result.facts["model"]).exists():
-                fits[file.stem] = result
-        return fits
+    def stored_fits(self, pattern: str = "*") -> dict[FitKey, FitResult]:
+        """Each is known by what it holds, and not by its file's name."""
+        found = map(read_fit, (self.path / "fits").glob(f"{pattern}.safetensors"))
+        return {result.key: result for result in found if result is not None}
 
-    def restart_if_software_changed(self) -> None:
-        """Fits by two versions of the software must not mix, so an unfinished run then starts over."""
-        record, versions = self.record(), current_versions()
-        if record["versions"] != versions:
-            self.summary_file.unlink(missing_ok=True)
-            shutil.rmtree(self.path / "fits", ignore_errors=True)
-            write_record(self.settings_file, record | {"versions": versions})
+    def start_over(self) -> None:
+        """For an unfinished run whose software has changed. Its fits are kept, where they cannot mix in."""
+        record = self.record()
+        made = [path for name in ("fits", "models") if (path := self.path / name).exists()]
+        if made:
+            shelf = next(
+                path for number in count(1) if not (path := self.path / f"earlier-{number}").exists()
+            )
+            write_bytes(shelf / self.settings_file.name, self.settings_file.read_bytes())
+            for path in made:
+                path.rename(shelf / path.name)
+        self._write_record(self.dataset(), settings_in(record), record["sources"])
 
     def check_finished(self) -> None:
         self.record()
@@ -234,7 +181,13 @@ class RunFolder:
                 f"The run in {self.path} is not finished. Start it again to finish what is missing."
             )
 
-    def results(self) -> Results:
-        return Results(
-            self.dataset(), self.settings(), list(self.finished_fits().values()), self.record()["versions"]
-        )
+    def results(self, fits: Mapping[FitKey, FitResult] | None = None) -> Results:
+        dataset, settings, record = self.dataset(), self.settings(), self.record()
+        fits = self.stored_fits() if fits is None else fits
+        if lost := sorted(set(main_keys(dataset, settings)) - fits.keys()):
+            folder = "a new folder" if self.by_other_software else "the same folder"
+            raise InputError(
+                f"The fit {lost[0].name} in {self.path} is damaged or missing. To make it again, evaluate "
+                f"with --settings {self.settings_file} into {folder}."
+            )
+        return Results(dataset, settings, list(fits.values()), record["versions"])

@@ -23,9 +23,9 @@ from hypertab.io import match_features
 from hypertab.metadata.column import Column, column_named
 from hypertab.metadata.kinds import Declared
 from hypertab.metadata.spellings import spelling_key
-from hypertab.models.storage import load_model
 from hypertab.preprocessing.base import closure
 from hypertab.reading_options import ReadOptions
+from hypertab.runs.final_models import final_model
 from hypertab.runs.folder import RunFolder
 from hypertab.settings import NO_COLUMN, Settings
 from hypertab.study import Study
@@ -72,8 +72,10 @@ def predict_study(folder: RunFolder, study: Study, model: str | None = None) -> 
     warnings += [note for name in used for note in columns[name].notes]
     table = pd.concat([table, encode(columns, training.covariates, table.index)], axis=1)
     predicted = np.full((len(table), len(training.classes)) if training.classes else len(table), np.nan)
+    fitted, refitted = final_model(folder, training, settings, model)
+    warnings += refitted
     with one_thread(model):
-        predicted[usable] = predict(_load(folder, model), table[usable], len(training.classes))
+        predicted[usable] = predict(fitted, table[usable], len(training.classes))
 
     y, scored = _outcome(columns.get(settings.target), len(table), training, settings, warnings)
     scored &= usable
@@ -90,12 +92,6 @@ def predict_study(folder: RunFolder, study: Study, model: str | None = None) -> 
     return Prediction(
         settings, model, training, samples, predicted, overlap, warnings, scored, evidence, answer
     )
-
-
-def _load(folder: RunFolder, model: str) -> object:
-    if not folder.model_file(model).exists():
-        raise InputError(f"{folder.model_file(model)} is missing. Start the run again to write it.")
-    return load_model(folder.model_file(model).read_bytes())
 
 
 def _aligned(training: Dataset, study: Study) -> tuple[pd.DataFrame, np.ndarray]:

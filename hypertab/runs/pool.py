@@ -1,7 +1,7 @@
 """Running fits side by side: in processes on this machine, or on a Dask cluster."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 
 import psutil
@@ -10,7 +10,8 @@ from joblib import cpu_count, delayed
 from hypertab.design.dataset import Dataset
 from hypertab.errors import RunError
 from hypertab.evaluation.fit_plan import Fit
-from hypertab.evaluation.fitting import FitResult, run_fit
+from hypertab.evaluation.fit_result import FitResult
+from hypertab.evaluation.fitting import run_fit
 from hypertab.runs.processes import local_pool
 from hypertab.settings import Settings
 
@@ -26,30 +27,22 @@ def sensible_jobs(dataset: Dataset, expected_seconds: float) -> int:
     return max(1, min(cpu_count(), int(by_memory), math.ceil(expected_seconds / _WORKER_SECONDS)))
 
 
-def _named_fit(
-    dataset: Dataset, settings: Settings, name: str, fit: Fit, explain: bool
-) -> tuple[str, FitResult]:
-    return name, run_fit(dataset, settings, fit, explain)
-
-
 def run_fits(
     dataset: Dataset,
     settings: Settings,
-    fits: Mapping[str, Fit],
+    fits: Sequence[Fit],
     jobs: int,
     scheduler: str | None = None,
     explain: bool = True,
-) -> Iterator[tuple[str, FitResult]]:
-    """Yield each fit's name and result as it finishes."""
+) -> Iterator[FitResult]:
+    """Yield each fit's result as it finishes."""
     if scheduler is not None:
         from hypertab.runs.cluster import run_on_cluster
 
         yield from run_on_cluster(dataset, settings, fits, scheduler, explain)
         return
     try:
-        yield from local_pool(jobs)(
-            delayed(_named_fit)(dataset, settings, name, fit, explain) for name, fit in fits.items()
-        )
+        yield from local_pool(jobs)(delayed(run_fit)(dataset, settings, fit, explain) for fit in fits)
     except (MemoryError, BrokenProcessPool) as error:
         raise RunError(
             "A model ran out of memory, or its process was stopped. Use fewer processes (--jobs), filter "

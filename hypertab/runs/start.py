@@ -2,33 +2,50 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
 
 from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
-from hypertab.runs.folder import RunFolder, fingerprint, settings_in
+from hypertab.reading_options import ReadOptions
+from hypertab.runs.folder import RunFolder, settings_in
 from hypertab.runs.safe_files import read_record
 from hypertab.settings import Settings
 from hypertab.study import Study
 
-
-def start_run(tables: Sequence[Path], metadata: Sequence[Path], settings: Settings, out: Path) -> RunFolder:
-    return _start(_read(tables, metadata, settings), tables, metadata, settings, out)
+Input: TypeAlias = Path | pd.DataFrame | pd.Series
 
 
-def repeat_run(settings_file: Path, tables: Sequence[Path], metadata: Sequence[Path], out: Path) -> RunFolder:
-    """Use the files given; or else the data kept beside the settings; or else the files that they name."""
+def start_run(
+    tables: Sequence[Input] | Study, metadata: Sequence[Input], settings: Settings, out: Path
+) -> RunFolder:
+    if not isinstance(tables, Study):
+        return _start(_read(tables, metadata, settings), tables, metadata, settings, out)
+    if metadata or settings.reading != ReadOptions():
+        raise InputError("A Study is read already. Give its metadata and reading options to `load_study`.")
+    return _start(tables, (), (), settings, out)
+
+
+def repeat_run(
+    settings_file: Path, given: Sequence[Input] | Study, given_metadata: Sequence[Input], out: Path
+) -> RunFolder:
+    """Use the tables given; or else the data kept beside the settings; or else the files that they name."""
     record = read_record(settings_file)
-    settings = settings_in(record)
-    if tables:
-        return start_run(tables, metadata, settings, out)
-    earlier = RunFolder(settings_file.parent)
-    if earlier.has_data and fingerprint(dataset := earlier.dataset(), settings) == record["fingerprint"]:
-        return RunFolder.create(out, dataset, settings, record["sources"])
+    settings, earlier = settings_in(record), RunFolder(settings_file.parent)
+    if given:
+        return start_run(given, given_metadata, settings, out)
+    if earlier.holds_data_of(record):
+        if settings_file.resolve() == RunFolder(out).settings_file.resolve():
+            return earlier
+        return RunFolder.create(out, earlier.dataset(), settings, record["sources"])
     tables, metadata = (
         [Path(path) for path in record["sources"].get(role, ())] for role in ("tables", "metadata")
     )
     names = ", ".join(file["name"] for file in record["files"])
+    if not names:
+        raise InputError("That run was made from data frames. Give the tables again, with its settings.")
     if not tables or not all(path.exists() for path in (*tables, *metadata)):
         tables, metadata = [settings_file.with_name(Path(file["name"]).name) for file in record["files"]], []
     if not tables or not all(path.exists() for path in tables):
@@ -45,15 +62,17 @@ def repeat_run(settings_file: Path, tables: Sequence[Path], metadata: Sequence[P
     return _start(study, tables, metadata, settings, out)
 
 
-def _read(tables: Sequence[Path], metadata: Sequence[Path], settings: Settings) -> Study:
+def _read(tables: Sequence[Input], metadata: Sequence[Input], settings: Settings) -> Study:
     return load_study(tables, metadata, settings.reading, settings.named_columns)
 
 
 def _start(
-    study: Study, tables: Sequence[Path], metadata: Sequence[Path], settings: Settings, out: Path
+    study: Study, tables: Sequence[Input], metadata: Sequence[Input], settings: Settings, out: Path
 ) -> RunFolder:
+    roles = {"tables": tables, "metadata": metadata}
     sources = {
-        "tables": [str(path.resolve()) for path in tables],
-        "metadata": [str(path.resolve()) for path in metadata],
+        role: [str(each.resolve()) for each in roles[role] if isinstance(each, Path)] for role in roles
     }
+    if sum(map(len, sources.values())) < len(tables) + len(metadata):
+        sources = {}  # the files alone do not make the study
     return RunFolder.create(out, *prepare(study, settings), sources)

@@ -65,23 +65,21 @@ def library(files, models, folder):
         study = load_study(files)
     with timed("library: prepare"):
         dataset, settings = prepare(study, Settings(target="diagnosis", models=models))
-    first_fold = [fit for fit in plan_fits(dataset, settings).values() if fit.purpose == "main"][
-        : len(models)
-    ]
+    first_fold = [fit for fit in plan_fits(dataset, settings) if fit.key.purpose == "main"][: len(models)]
     fitting = explaining = 0
     for fit in first_fold:
         if len(dataset.y) < 1000:
             run_fit(dataset, settings, fit)  # the first call of a process pays for lazy imports
         started = time.perf_counter()
-        seconds = run_fit(dataset, settings, fit).facts["fit_seconds"]
-        print(f"{'library: one fit of ' + fit.model:<52}{seconds:8.2f} s")
+        seconds = run_fit(dataset, settings, fit).seconds
+        print(f"{'library: one fit of ' + fit.key.model:<52}{seconds:8.2f} s")
         fitting, explaining = fitting + seconds, explaining + time.perf_counter() - started - seconds
     print(f"{'library: importance and votes, over the fits':<52}{explaining / fitting:8.0%}")
     if len(dataset.y) < 1000:
         execute(RunFolder.create(folder / "warm-up", dataset, settings.model_copy(update={"seed": 1})))
         with timed("library: comparison, workers warm"):
             results = execute(run := RunFolder.create(folder / "library", dataset, settings))
-        fits = sum(fit.facts.get("fit_seconds", 0) for fit in results.fits)
+        fits = sum(fit.seconds for fit in results.fits)
         print(f"{'  its cross-validated fits, over the cores':<52}{fits / psutil.cpu_count():8.2f} s")
         with timed("library: report"):
             render_report(run.results())

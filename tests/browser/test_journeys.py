@@ -54,7 +54,7 @@ def test_the_example_takes_two_clicks_to_results_in_the_dark_theme(browser, serv
         scores = pd.read_csv(io.BytesIO(visitor.download("scores.csv")))
         assert len(scores) == 5 * 15
         assert (
-            "models/hypertab.skops" in zipfile.ZipFile(io.BytesIO(visitor.download("whole run"))).namelist()
+            "models/hypertab.model" in zipfile.ZipFile(io.BytesIO(visitor.download("whole run"))).namelist()
         )
         visitor.click("Next: which taxa?")
         tour(

@@ -67,7 +67,7 @@ def test_a_borrowing_run_checks_the_tested_study():
     dataset, settings = prepare(study, quick(borrow_for="study_0", confounders=None))
     assert "plate alone gives diagnosis away" in " ".join(dataset.warnings)
     assert not pooled.warnings
-    alone = [fit for fit in plan_fits(dataset, settings).values() if fit.inputs == "covariates"]
+    alone = [fit for fit in plan_fits(dataset, settings) if fit.key.inputs == "covariates"]
     assert alone and not any(len(fit.split.borrowed) for fit in alone)
 
 

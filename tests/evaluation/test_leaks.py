@@ -29,7 +29,7 @@ def test_a_score_depends_on_neither_its_label_nor_the_other_held_out_rows(settin
     dataset, settings = prepare(
         several_studies(2), quick(**{"study": "study" if "borrow_for" in settings else "none"} | settings)
     )
-    fit = Fit("main", settings.lead_model, make_splits(dataset, settings)[0])
+    fit = Fit.of("main", settings.lead_model, make_splits(dataset, settings)[0])
     test = fit.split.test
     values, y, ages = dataset.values.copy(), dataset.y.copy(), dataset.columns["age"].numbers.copy()
     values[test[1:]] = np.random.default_rng(0).integers(0, 10**6, values[test[1:]].shape)
@@ -37,9 +37,7 @@ def test_a_score_depends_on_neither_its_label_nor_the_other_held_out_rows(settin
     ages[test[1:]] = 900
     age = replace(dataset.columns["age"], numbers=ages)
     altered = replace(dataset, values=values, y=y, columns=dataset.columns | {"age": age})
-    before, after = (
-        run_fit(each, settings, fit, explain=False).arrays["predicted"] for each in (dataset, altered)
-    )
+    before, after = (run_fit(each, settings, fit, explain=False).predicted for each in (dataset, altered))
     np.testing.assert_allclose(after[0], before[0], rtol=1e-6)
     assert not np.allclose(after[1:], before[1:])
 

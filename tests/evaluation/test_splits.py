@@ -33,7 +33,7 @@ def test_models_share_their_splits_and_repeats_differ():
     plan = plan_fits(*prepare(simulated(30), quick(models=("ridge", "svc"), repeats=2)))
     tests = {
         model: [
-            fit.split.test.tolist() for fit in plan.values() if (fit.purpose, fit.model) == ("main", model)
+            fit.split.test.tolist() for fit in plan if (fit.key.purpose, fit.key.model) == ("main", model)
         ]
         for model in ("ridge", "svc")
     }
@@ -49,8 +49,9 @@ def test_no_fit_of_any_kind_trains_on_a_subject_or_duplicate_that_it_tests(borro
     extras = {"permutations": 2, "learning_curve": True, "mask_grid": True, "confounders": ("age",)}
     dataset, settings = prepare(study, quick(borrow_for=borrow_for, **extras))
     assert dataset.groups[0] == dataset.groups[-1]
-    fits = plan_fits(dataset, settings).values()
-    assert {fit.purpose for fit in fits} >= {"main", "inputs", "permutation", "learning", "masks"}
+    fits = plan_fits(dataset, settings)
+    assert {fit.key.purpose for fit in fits} >= {"main", "inputs", "permutation", "learning", "masks"}
+    assert len({fit.key.name for fit in fits}) == len(fits)
     for fit in fits:
         trained = dataset.groups[np.concatenate([fit.split.train, fit.split.borrowed])]
         assert not np.isin(dataset.groups[fit.split.test], trained).any()

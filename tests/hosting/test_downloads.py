@@ -29,7 +29,7 @@ def server(monkeypatch):
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
 
     def offer(content, deferred, browser=OWNER, place=st):
-        monkeypatch.setattr(access_http, "browser_key", lambda: browser)
+        monkeypatch.setattr(browser_keys, "browser_key", lambda: browser)
         shown = []
         monkeypatch.setattr(
             type(st.sidebar), "_enqueue", lambda _, kind, button, **rest: shown.append(button)

@@ -22,7 +22,7 @@ from tests.hosting.support import (
 
 
 def fits(workspace, run):
-    return {file: file.stat().st_mtime_ns for file in workspace.folder(run).path.glob("fits/[0-9]*")}
+    return {file: file.stat().st_mtime_ns for file in workspace.folder(run).path.glob("fits/[!.]*")}
 
 
 def test_a_run_survives_the_killing_of_its_worker_and_its_trainer(instance, first, tmp_path):
@@ -69,12 +69,14 @@ def test_a_long_run_gives_way_and_stops_when_cancelled_or_deleted(instance, firs
 
 def test_a_full_disk_or_quota_or_a_damaged_folder_fails_only_that_run(instance, first, second, tmp_path):
     configure(instance, cores=1)
-    damaged, full = (second.submit(*job(seed=seed)) for seed in range(2))
+    damaged, full, odd = (second.submit(*job(seed=seed)) for seed in range(3))
+    (second.folder(odd).path / "fits").write_text("no folder")
     (second.folder(damaged).path / "dataset" / "values.npy").write_bytes(b"?")
     (second.folder(full).path / ".scores.csv.partial").symlink_to("/dev/full")
     with working(instance) as worker:
         assert worker.wait(240) == 0
-    assert "unexpected error" in second.run(damaged).message
+    assert "values.npy is damaged" in second.run(damaged).message
+    assert "unexpected error" in second.run(odd).message
     assert "disk is full" in second.run(full).message
 
     second.resume(full)

@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from hypertab import load_run
 from hypertab.cli import app
 from hypertab.errors import InputError
 from hypertab.hosting import queue, recovery
 from hypertab.hosting.instance import Instance, Policy
 from hypertab.hosting.workspace import NoSuchRunError, Workspace
 from tests.hosting.support import ENDLESS, configure, finish_next, job
+from tests.runs.test_stored import assert_predicts_as_it_did, unpacked
 
 CHANGES = (
     Workspace.cancel,
@@ -201,6 +203,19 @@ def test_a_database_of_format_1_still_opens(instance, first, second):
     assert second.run(second.last_open()).name == "Shared"
     run = first.submit(*job(seed=5))
     assert first.places()[run] == 2
+
+
+def test_the_runs_of_a_format_1_instance_open_and_predict_with_every_model(instance, first, tmp_path):
+    with closing(sqlite3.connect(instance.database)) as database:
+        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
+    waiting, finished = first.runs()
+    stored = unpacked("simulated_format_1", tmp_path / "stored")
+    for run in (waiting, finished):
+        shutil.copytree(stored, instance.run_path(run.id))
+    assert_predicts_as_it_did(load_run(first.folder(finished.id).path), stored.parent)
+    first.folder(waiting.id).summary_file.unlink()
+    assert finish_next(instance) == waiting.id
+    assert len(load_run(first.folder(waiting.id).path).scores) == 15
 
 
 def test_a_data_folder_that_cannot_be_made_is_a_plain_error(tmp_path):

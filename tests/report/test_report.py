@@ -30,7 +30,7 @@ def test_no_signal_is_called_no_better_than_chance():
 def test_hypertab_is_named_when_it_loses():
     results = evaluate(simulated(100, effect=2), explain=False, models=("hypertab", "ridge"), repeats=2)
     for fit in results.of("main", "hypertab"):
-        fit.facts["auroc"] -= 0.4
+        fit.scores["auroc"] -= 0.4
     assert "Ridge is detectably better than HyperTab" in said(verdict(results))
 
 

@@ -70,7 +70,7 @@ def test_the_command_line_and_the_instance_use_the_scheduler(address, tmp_path):
         assert CliRunner().invoke(app, ["evaluate", *map(str, arguments)]).exit_code == 0
         with working(workspace.instance) as worker:
             assert worker.wait(240) == 0
-    made = len(workspace.folder(run).finished_fits())
+    made = len(workspace.folder(run).stored_fits())
     assert sum(str(task["key"]).startswith("_fit") for task in stream.data) == 2 * made
     assert predictions(RunFolder(tmp_path / "out")) == predictions(workspace.folder(run)) == expected
 
@@ -89,7 +89,7 @@ def test_a_lost_scheduler_is_a_plain_error(tmp_path):
         folder = RunFolder.create(tmp_path, *job(repeats=30))
         with pytest.raises(RunError, match="was lost"):
             execute(folder, scheduler=address, on_progress=lambda now: now.done == 1 and scheduler.kill())
-    assert folder.finished_fits()
+    assert folder.stored_fits()
 
 
 def test_no_scheduler_is_a_plain_error(tmp_path, monkeypatch):

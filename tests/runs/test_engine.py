@@ -12,6 +12,8 @@ import pytest
 from filelock import FileLock
 
 from hypertab.errors import InputError, RunError
+from hypertab.evaluation.fit_plan import Fit, plan_fits
+from hypertab.runs import engine
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
 from hypertab.runs.safe_files import csv_bytes
@@ -44,7 +46,7 @@ def predictions(folder):
 def test_a_killed_parallel_run_resumes_to_the_same_predictions(files, finished, tmp_path):
     command = [sys.executable, "-m", "hypertab", "evaluate", "--settings", finished.settings_file]
     process = psutil.Popen([*command, "--out", tmp_path, "--jobs", "2"], stdout=subprocess.DEVNULL)
-    while len(list(tmp_path.glob("fits/*-main-*.safetensors"))) < 3:
+    while len(list(tmp_path.glob("fits/main-*.safetensors"))) < 3:
         assert process.poll() is None
         time.sleep(0.01)
     for each in [*process.children(recursive=True), process][::-1]:
@@ -60,7 +62,7 @@ def test_a_killed_parallel_run_resumes_to_the_same_predictions(files, finished, 
 
 def test_damaged_and_deleted_files_are_made_again(finished, tmp_path):
     folder = RunFolder(shutil.copytree(finished.path, tmp_path / "run"))
-    next(folder.path.glob("fits/*-main-*")).write_bytes(b"")
+    next(folder.path.glob("fits/main-*")).write_bytes(b"")
     folder.model_file("ridge").unlink()
     folder.report_file.unlink()
     progress = []
@@ -118,22 +120,43 @@ def test_the_zip_holds_no_table_and_repeats_the_run_beside_the_files(files, fini
     assert predictions(again) == predictions(finished)
 
 
-def test_fits_by_other_software_are_not_mixed_in(finished, tmp_path):
-    folder = RunFolder(shutil.copytree(finished.path, tmp_path / "run"))
+def by_older_software(finished, place):
+    folder = RunFolder(shutil.copytree(finished.path, place / "run"))
     record = json.loads(folder.settings_file.read_text())
     record["versions"]["torch"] = "0.1"
     folder.settings_file.write_text(json.dumps(record))
-    next(folder.path.glob("fits/*-main-*")).unlink()
-    progress = []
+    return folder
+
+
+def test_fits_by_other_software_are_kept_and_not_mixed_in(finished, tmp_path):
+    folder, progress = by_older_software(finished, tmp_path), []
+    folder.summary_file.unlink()
+    next(folder.path.glob("fits/main-*")).unlink()
     execute(folder, jobs=1, on_progress=progress.append)
     assert progress[0].done == 0
+    assert len(list(folder.path.glob("earlier-1/fits/*"))) == progress[0].total - 1
+
+
+@pytest.mark.parametrize("software_changed", [False, True])
+def test_a_plan_that_has_grown_repeats_no_fold(finished, tmp_path, monkeypatch, software_changed):
+    def grown(dataset, settings):
+        plan = plan_fits(dataset, settings)
+        return [Fit.of("learning", "ridge", plan[-1].split, percent=99), *plan]
+
+    folder = by_older_software(finished, tmp_path)
+    if not software_changed:
+        shutil.copy(finished.settings_file, folder.settings_file)
+    monkeypatch.setattr(engine, "plan_fits", grown)
+    results = execute(folder, jobs=1)
+    assert len(results.of("learning")) == (not software_changed)
+    assert predictions(folder) == predictions(finished)
 
 
 def test_a_full_disk_fails_clearly_and_leaves_a_run_that_resumes(files, finished, tmp_path, monkeypatch):
     folder, replace = start(files, tmp_path), Path.replace
 
     def full(path, target):
-        if "000009" in path.name:
+        if "main-ridge-r1-f3" in path.name:
             raise OSError(errno.ENOSPC, "No space left on device")
         return replace(path, target)
 

@@ -3,6 +3,7 @@
 The swap is made in the raw table, so all that a model derives from the taxon is credited to it.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,17 @@ _SAMPLES_A_STUDY = 120  # a left-out study is tested only once
 _CELLS_A_BATCH = 20_000_000
 
 
+@dataclass(frozen=True, eq=False)
+class Importance:
+    columns: np.ndarray
+    """Those of the model's table that were tested."""
+    costs: np.ndarray
+
+
 def held_out_importance(
     model: Any, dataset: Dataset, split: Split, predicted: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The columns of the model's table that were tested, and what swapping each one costs.
+) -> Importance:
+    """What swapping each of the likeliest columns costs.
 
     The cost is the probability lost for the true class, averaged over the classes; for a number, it is
     the rise in the squared error, as a share of the outcome's variance.
@@ -51,7 +59,7 @@ def held_out_importance(
         after = predict(model, pd.DataFrame(changed, columns=table.columns, copy=False), len(dataset.classes))
         cost[row, column] = _loss(dataset, y[row], after, split) - before[row]
     weights = None if dataset.continuous else 1 / np.bincount(y)[y]
-    return columns, np.average(cost, axis=0, weights=weights)
+    return Importance(columns, np.average(cost, axis=0, weights=weights))
 
 
 def _comparable(dataset: Dataset, values: np.ndarray) -> np.ndarray:

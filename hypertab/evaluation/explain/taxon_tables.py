@@ -1,5 +1,7 @@
 """Which taxa matter, over all folds, and which way they point."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
@@ -9,12 +11,8 @@ from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import evaluated_rows
 
 STABLE_TOP = 10
-_DIFFERENTIAL_COLUMNS = {
-    "Log(FC)": "log_fold_change",
-    "SE": "standard_error",
-    "pvalue": "p_value",
-    "qvalue": "q_value",
-}
+_DIFFERENTIAL_COLUMNS = ("log_fold_change", "standard_error", "p_value", "q_value")
+_TABLES: WeakKeyDictionary[Results, pd.DataFrame] = WeakKeyDictionary()
 
 
 def column_values(dataset: Dataset, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -36,13 +34,18 @@ def importance_table(results: Results) -> pd.DataFrame:
     A taxon that a fold did not test counts as zero there. Stability is the share of folds that put it
     among their top ten.
     """
+    if results not in _TABLES:
+        _TABLES[results] = _importance_table(results)
+    return _TABLES[results]
+
+
+def _importance_table(results: Results) -> pd.DataFrame:
     dataset = results.dataset
     features = np.array([*dataset.features, *dataset.covariate_table("chosen").columns], dtype=object)
     parts = []
     for model in results.settings.models:
-        fits = results.of("main", model)
-        columns = np.concatenate([fit.arrays["tested_columns"] for fit in fits])
-        costs = [fit.arrays["importance"] for fit in fits]
+        fits = [fit.importance for fit in results.of("main", model) if fit.importance]
+        columns, costs = np.concatenate([fit.columns for fit in fits]), [fit.costs for fit in fits]
         on_top = [(rankdata(-cost, method="max") <= STABLE_TOP) & (cost > 0) for cost in costs]
         folds = pd.DataFrame({"importance": np.concatenate(costs), "stability": np.concatenate(on_top)})
         summed = folds.groupby(columns).sum() / len(fits)
@@ -69,11 +72,10 @@ def _directions(results: Results, columns: np.ndarray) -> np.ndarray:
 
 def differential_table(results: Results) -> pd.DataFrame | None:
     """ANCOM-BC's result for each taxon and contrast, or None where it could not run."""
-    fits = [fit for fit in results.of("differential") if fit.arrays]
-    if not fits:
+    if (found := results.differential) is None:
         return None
-    arrays, dataset = fits[0].arrays, results.dataset
-    features = [dataset.features[column] for column in arrays["tested"]]
+    dataset = results.dataset
+    features = [dataset.features[column] for column in found.tested]
     if dataset.continuous:
         target = results.settings.target
         contrasts = [
@@ -89,8 +91,8 @@ def differential_table(results: Results) -> pd.DataFrame | None:
             {
                 "name": [dataset.names[feature] for feature in features],
                 "contrast": contrast,
-                "direction": np.where(arrays["Log(FC)"][:, term] > 0, up, down),
-                **{name: arrays[stored][:, term] for stored, name in _DIFFERENTIAL_COLUMNS.items()},
+                "direction": np.where(found.log_fold_change[:, term] > 0, up, down),
+                **{name: getattr(found, name)[:, term] for name in _DIFFERENTIAL_COLUMNS},
                 "feature": features,
             }
         )

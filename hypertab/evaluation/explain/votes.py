@@ -20,9 +20,8 @@ def has_ensemble(model: Any) -> bool:
 
 
 def record_ensemble(
-    model: Pipeline, table: pd.DataFrame, predicted: np.ndarray
-) -> tuple[list[str], dict[str, np.ndarray]]:
-    """The names of the taxa in use, and the arrays of an `Ensemble` that refer to them."""
+    model: Pipeline, table: pd.DataFrame, rows: np.ndarray, predicted: np.ndarray
+) -> "Ensemble":
     estimator, inputs = model["model"], np.asarray(model["prepare"].transform(table))
     source_of, sources = pd.factorize(np.array(column_sources(model["prepare"]), dtype=object))
     masks = estimator.mask_features_
@@ -32,19 +31,22 @@ def record_ensemble(
 
     continuous = predicted.ndim == 1
     pushes = []
-    for rows in gen_batches(len(inputs), _BATCH):
-        contributions = estimator.feature_contributions(inputs[rows])
-        toward = pushed_class(predicted[rows])[:, None, None]
+    for batch in gen_batches(len(inputs), _BATCH):
+        contributions = estimator.feature_contributions(inputs[batch])
+        toward = pushed_class(predicted[batch])[:, None, None]
         pushes.append(np.take_along_axis(against_rest(contributions), toward, axis=2)[..., 0] @ to_source)
     push = np.vstack(pushes)
     strongest = np.argsort(-np.abs(push), axis=1)[:, :PUSHES_KEPT]
     votes = estimator.target_outputs(inputs)[..., None] if continuous else estimator.target_logits(inputs)
-    return sources[used].tolist(), {
-        "votes": against_rest(votes).astype(np.float32),
-        "holds": np.unique(np.column_stack([targets, seen]), axis=0),
-        "push_sources": strongest,
-        "pushes": np.take_along_axis(push, strongest, axis=1).astype(np.float32),
-    }
+    return Ensemble(
+        rows,
+        predicted,
+        sources=sources[used].tolist(),
+        votes=against_rest(votes).astype(np.float32),
+        holds=np.unique(np.column_stack([targets, seen]), axis=0),
+        push_sources=strongest,
+        pushes=np.take_along_axis(push, strongest, axis=1).astype(np.float32),
+    )
 
 
 def against_rest(logits: np.ndarray) -> np.ndarray:
@@ -66,7 +68,6 @@ def pushed_class(predicted: np.ndarray) -> np.ndarray:
 class Ensemble:
     """One fold's ensemble, on the samples that it did not train on."""
 
-    fold: int
     rows: np.ndarray
     predicted: np.ndarray
     sources: list[str]

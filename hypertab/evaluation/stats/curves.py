@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.stats import metrics
 from hypertab.evaluation.stats.inference import Estimate, subject_bootstrap, wilson
 
 GRID = np.linspace(0, 1, 201)
@@ -12,8 +13,7 @@ _CALIBRATION_BINS = 8
 
 def _folds(results: Results, model: str, code: int) -> list[tuple[np.ndarray, np.ndarray]]:
     folds = [
-        (results.dataset.y[fit.arrays["rows"]] == code, fit.arrays["predicted"][:, code])
-        for fit in results.of("main", model)
+        (results.dataset.y[fit.rows] == code, fit.predicted[:, code]) for fit in results.of("main", model)
     ]
     return [(positive, scores) for positive, scores in folds if positive.any() and not positive.all()]
 
@@ -39,9 +39,7 @@ def mean_precision(results: Results, model: str, code: int) -> np.ndarray:
 def confusion(results: Results, model: str) -> np.ndarray:
     """(true class, called class): samples, averaged over the repeats."""
     rows, predicted = results.pooled(model)
-    counts = np.zeros((predicted.shape[1],) * 2)
-    np.add.at(counts, (results.dataset.y[rows], predicted.argmax(axis=1)), 1)
-    return counts * len(np.unique(rows)) / len(rows)
+    return metrics.confusion(results.dataset.y[rows], predicted) * len(np.unique(rows)) / len(rows)
 
 
 def calibration(results: Results, model: str, code: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
 
 from hypertab.design.subjects import subjects_in_each_class
 from hypertab.evaluation.stats.metrics import METRICS, chance_level
@@ -66,10 +67,7 @@ class Evidence:
 
 def wilson(share: float, trials: float) -> Estimate:
     """An interval that stays within 0 to 1, and does not close up at either end."""
-    pull = stats.norm.ppf(1 - ALPHA / 2) ** 2 / trials
-    centre = (share + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, max(0.0, centre - half), min(1.0, centre + half))
+    return Estimate(share, *proportion_confint(share * trials, trials, ALPHA, "wilson"))
 
 
 def _defined(scores: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, brier_score_loss, confusion_matrix, recall_score
 
 
 def scored_classes(y: np.ndarray, classes: int) -> list[int]:
@@ -41,16 +41,27 @@ def average_precision(y: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def balanced_accuracy(y: np.ndarray, predicted: np.ndarray) -> float:
-    right = predicted.argmax(axis=1) == y
-    recalls = [right[y == code].mean() for code in np.unique(y)]
-    return float(np.mean(recalls)) if len(recalls) > 1 else np.nan
+    present = np.unique(y)
+    return (
+        recall_score(y, predicted.argmax(axis=1), labels=present, average="macro")
+        if present[1:].size
+        else np.nan
+    )
 
 
 def brier(y: np.ndarray, predicted: np.ndarray) -> float:
-    squares = float(((predicted - np.eye(predicted.shape[1])[y]) ** 2).sum(axis=1).mean())
-    return squares / 2 if predicted.shape[1] == 2 else squares
+    if not np.isfinite(predicted).all():
+        return np.nan
+    shares = predicted / predicted.sum(axis=1, keepdims=True)  # single precision leaves them a hair off
+    return brier_score_loss(y, shares, labels=np.arange(predicted.shape[1]))
 
 
+def confusion(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """(true class, called class)"""
+    return confusion_matrix(y, predicted.argmax(axis=1), labels=np.arange(predicted.shape[1]))
+
+
+# scikit-learn's three check their input for 0.2 ms a call, and a bootstrap makes 1,500 calls.
 def r2(y: np.ndarray, predicted: np.ndarray) -> float:
     return float(1 - ((y - predicted) ** 2).mean() / y.var()) if np.ptp(y) else np.nan
 

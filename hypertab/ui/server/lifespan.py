@@ -25,7 +25,7 @@ _LIBRARIES = (
     "sklearn.base",
     "hypertab.design.preparation",
     "hypertab.report.sections",
-    "hypertab.runs.engine",
+    "hypertab.api",
 )
 _LONGEST_WAIT_SECONDS = 10
 _COLLECTION_SECONDS = 20

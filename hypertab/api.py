@@ -1,0 +1,261 @@
+"""What the notebook, the command line and the app all call."""
+
+import shutil
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
+
+import pandas as pd
+from plotly.graph_objects import Figure
+
+from hypertab.design.selection import selected
+from hypertab.design.statement import design_lines
+from hypertab.errors import InputError
+from hypertab.evaluation.new_sample_scores import Prediction
+from hypertab.evaluation.run_results import Results
+from hypertab.io import load_study
+from hypertab.report.html import notebook_html
+from hypertab.report.sections import named_figures
+from hypertab.report.verdict import verdict
+from hypertab.runs.engine import Progress, execute
+from hypertab.runs.exports import result_tables
+from hypertab.runs.folder import RunFolder
+from hypertab.runs.new_samples import predict_study, reading_for
+from hypertab.runs.start import Input, repeat_run, start_run
+from hypertab.settings import Settings
+from hypertab.study import Study
+
+Inputs: TypeAlias = Input | str | Sequence[Input | str] | None
+
+
+class Run:
+    """A finished comparison, from `evaluate` or `load_run`. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    verdict : list of str
+        What the run found, in sentences; the answer comes first.
+    design : dict of str
+        Which samples, outcome, groups and confounders it used.
+    scores, predictions, importance, differential : DataFrame
+        With the columns of the CSV files of these names. `differential` is None without read counts.
+    figures : dict of plotly Figure
+        The report's figures, by names such as "scores", "roc" and "importance".
+    path : Path
+        Its folder. Without `out`, that lasts only as long as this object; see `save`.
+    """
+
+    def __init__(
+        self, folder: RunFolder, results: Results, scratch: TemporaryDirectory[str] | None = None
+    ) -> None:
+        self.folder, self.results, self._scratch = folder, results, scratch
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @property
+    def verdict(self) -> list[str]:
+        return [note.text for note in verdict(self.results)]
+
+    @property
+    def design(self) -> dict[str, str]:
+        return design_lines(self.results.dataset, self.results.settings)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self._table("scores.csv")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self._table("predictions.csv")
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        return self._table("importance.csv")
+
+    @property
+    def differential(self) -> pd.DataFrame | None:
+        return self._table("differential.csv")
+
+    def _table(self, name: str) -> pd.DataFrame | None:
+        table = result_tables(self.results)[name]
+        return None if table is None else table.copy()
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        return named_figures(self.results)
+
+    def predict(
+        self, table: Inputs | Study, metadata: Inputs = None, *, model: str | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Predict new samples, with the checks of `hypertab predict`.
+
+        Parameters
+        ----------
+        table, metadata : DataFrame, path or list of them
+            As for `evaluate`. Metadata is needed only if the models were given covariates.
+        model : str, optional
+            One of the run's models; by default its first.
+        **options
+            The options of `hypertab predict`, such as ``keep`` or ``repair_ids``.
+
+        Returns
+        -------
+        DataFrame
+            ``sample_id``, ``prediction`` and ``p_<class>``, as in the command's file. What it would
+            print as a caution is issued as a UserWarning.
+
+        Raises
+        ------
+        InputError
+            If the new table is too unlike the training table for a prediction to mean anything.
+        """
+        prediction = predict_new(self.folder, table, metadata, model, options)
+        for caution in prediction.warnings:
+            warnings.warn(caution, stacklevel=2)
+        return prediction.table
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Copy the run to a new folder, for `load_run` or the command line.
+
+        Parameters
+        ----------
+        path : path
+            A folder that does not exist yet.
+
+        Returns
+        -------
+        Path
+            That folder.
+        """
+        if Path(path).exists():
+            raise InputError(f"{path} exists already. Name a new folder for the run.")
+        return Path(shutil.copytree(self.path, path))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.verdict)
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.results)
+
+
+def evaluate(
+    table: Inputs | Study = None,
+    metadata: Inputs = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    settings: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_start: Callable[[RunFolder], None] = lambda folder: None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+    **options: Any,
+) -> Run:
+    """Compare the models on held-out samples: can the table predict the outcome, and through which taxa?
+
+    Parameters
+    ----------
+    table : DataFrame, path, list of them, or Study
+        Samples x features, indexed by sample ID; or files in any supported format, with any taxonomy.
+    metadata : DataFrame, Series, path or list of them, optional
+        Indexed by sample ID, and joined to the table by it.
+    out : path, optional
+        The folder to keep the run in. Given again, the run is resumed.
+    settings : path, optional
+        The settings.json of a run to repeat, in place of `options`.
+    jobs : int, optional
+        Processes; by default as many as cores and memory allow. The results do not depend on it.
+    scheduler : str, optional
+        The address of a Dask scheduler to run the fits on.
+    on_start, on_progress : callable, optional
+        Called with the run's folder once its design is settled, and with a `Progress` after each fit.
+    **options
+        The options of `hypertab evaluate`, with underscores for hyphens: ``target`` (required),
+        ``models``, ``keep``, ``classes``, ``group``, ``repeats``, ``rank`` and so on. A repeated or
+        comma-separated option takes a list, and ``classes`` also a dict.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    InputError
+        Before any training, with the cause and the cure.
+
+    Examples
+    --------
+    >>> from hypertab.simulation import simulate_study
+    >>> made = simulate_study(60, effect=2)
+    >>> run = evaluate(made.counts, made.metadata, target="diagnosis", models=["ridge"], repeats=1)
+    >>> len(run.scores)
+    5
+    """
+    given = [name for name, value in options.items() if value is not None]
+    if settings is not None and given:
+        raise InputError(
+            f"--settings repeats a run as it was, so leave out {', '.join(given)}, or edit a copy "
+            "of the file."
+        )
+    tables = table if isinstance(table, Study) else _as_list(table)
+    if settings is None and not (tables and "target" in given):
+        raise InputError("Name the table, and the column to predict (--target).")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"The number of processes cannot be {jobs}. Give 1 or more, or leave it out.")
+    scratch = None if out else TemporaryDirectory(prefix="hypertab-", ignore_cleanup_errors=True)
+    path = Path(scratch.name if scratch else out or "").absolute()
+    if settings is None:
+        folder = start_run(tables, _as_list(metadata), Settings.from_options(options), path)
+    else:
+        folder = repeat_run(Path(settings), tables, _as_list(metadata), path)
+    on_start(folder)
+    return Run(folder, execute(folder, jobs, scheduler, on_progress), scratch)
+
+
+def load_run(path: str | PathLike[str]) -> Run:
+    """Open a finished run, of this version or any earlier one. Nothing in its folder is changed.
+
+    Parameters
+    ----------
+    path : path
+        The folder that `evaluate`, the command line or the app wrote.
+
+    Returns
+    -------
+    Run
+    """
+    folder = RunFolder(Path(path).absolute())
+    folder.check_finished()
+    return Run(folder, folder.results())
+
+
+def predict_new(
+    folder: RunFolder, table: Inputs | Study, metadata: Inputs, model: str | None, options: dict[str, Any]
+) -> Prediction:
+    folder.check_finished()
+    trained = folder.settings()
+    usual = reading_for(folder.dataset(), trained).model_dump(exclude_defaults=True)
+    given = {name: value for name, value in options.items() if value is not None}
+    new = Settings.from_options(usual | given | {"target": trained.target})
+    if unused := new.model_fields_set - {"reading", "target", "keep", "leave_out"}:
+        raise InputError(f"{min(unused)} was settled when the models were trained. Leave it out.")
+    if not isinstance(table, Study):
+        columns = trained.named_columns + new.named_columns
+        table = load_study(_as_list(table), _as_list(metadata), new.reading, columns)
+    return predict_study(folder, selected(table, new.keep, new.leave_out), model)
+
+
+def _as_list(inputs: Inputs) -> list[Input]:
+    several = inputs if isinstance(inputs, list | tuple) else [] if inputs is None else [inputs]
+    if strangers := [
+        each for each in several if not isinstance(each, str | PathLike | pd.DataFrame | pd.Series)
+    ]:
+        raise InputError(
+            f"Give a DataFrame indexed by sample ID, or a path, not a {type(strangers[0]).__name__}."
+        )
+    return [Path(each) if isinstance(each, str | PathLike) else each for each in several]

@@ -1,0 +1,79 @@
+"""A run's copy of its data, and the mark that tells it from any other."""
+
+import hashlib
+import json
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hypertab.design.dataset import Dataset
+from hypertab.errors import InputError
+from hypertab.metadata.column import Column
+from hypertab.runs import format_1
+from hypertab.runs.safe_files import read_record, replacing, write_record
+from hypertab.settings import Settings
+
+_ARRAYS = ("values", "y", "groups", "depths")
+_REMARKS = ("files", "set_aside", "notes", "warnings", "together", "questions", "batches", "format")
+_DESCRIPTION = "dataset.json"
+
+
+def _described(dataset: Dataset) -> dict[str, Any]:
+    return {each.name: getattr(dataset, each.name) for each in fields(dataset) if each.name not in _ARRAYS}
+
+
+def fingerprint(dataset: Dataset, settings: Settings) -> str:
+    """Equal for two runs just when they have the same data and settings."""
+    labels = {name: column.labels.tolist() for name, column in dataset.columns.items()}
+    chosen = settings.model_dump(mode="json", exclude_defaults=True) | {"models": settings.models}
+    return _digest(chosen, _described(dataset) | {"columns": labels}, dataset)
+
+
+def fingerprint_in_format_1(path: Path, dataset: Dataset, stored_settings: dict[str, Any]) -> str:
+    return _digest(stored_settings, read_record(path / _DESCRIPTION), dataset)
+
+
+def _digest(settings: dict[str, Any], described: dict[str, Any], dataset: Dataset) -> str:
+    deciding = {key: value for key, value in described.items() if key not in _REMARKS}
+    digest = hashlib.sha256(json.dumps([settings, deciding]).encode())
+    for name in _ARRAYS:
+        if (array := getattr(dataset, name)) is not None:
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def has_dataset(path: Path) -> bool:
+    """Its description is written last."""
+    return (path / _DESCRIPTION).exists()
+
+
+def save_dataset(path: Path, dataset: Dataset) -> None:
+    for name in _ARRAYS:
+        if (array := getattr(dataset, name)) is not None:
+            with replacing(path / f"{name}.npy") as file:
+                np.save(file, array, allow_pickle=False)
+    columns = [column.as_record() for column in dataset.columns.values()]
+    write_record(path / _DESCRIPTION, _described(dataset) | {"columns": columns})
+
+
+def load_dataset(path: Path) -> Dataset:
+    described = read_record(path / _DESCRIPTION)
+    if described.pop("format") == 1:
+        described = format_1.upgraded_dataset(described)
+    else:
+        described["columns"] = {each["name"]: Column.from_record(each) for each in described["columns"]}
+    arrays: dict[str, Any] = {"depths": None}
+    for name in _ARRAYS:
+        if (file := path / f"{name}.npy").exists() or name not in arrays:
+            # Mapped, so that workers share one copy; but Windows cannot delete a mapped file.
+            mapped = name == "values" and os.name != "nt"
+            try:
+                arrays[name] = np.asarray(np.load(file, "r" if mapped else None, allow_pickle=False))
+            except (OSError, ValueError, EOFError) as error:
+                raise InputError(
+                    f"The run's {file.name} is damaged or missing. Restore it, or make the run anew."
+                ) from error
+    return Dataset(**arrays, **described)
