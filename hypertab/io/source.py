@@ -8,12 +8,14 @@ from hashlib import sha256
 from pathlib import Path
 
 from hypertab.errors import InputError
-from hypertab.io import biom, excel, qiime2
-from hypertab.io.delimited import read_delimited
+from hypertab.io.cells import workbook as excel
+from hypertab.io.cells.compression import decompress, open_archive
+from hypertab.io.cells.delimited import read_delimited
+from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid
-from hypertab.io.limits import check_bytes
-from hypertab.io.packing import decompress, open_archive
+from hypertab.io.formats import biom_table as biom
+from hypertab.io.formats import qiime2
+from hypertab.io.size_limits import check_bytes
 
 Content = Grid | Draft | qiime2.Barplot | qiime2.Unusable
 

@@ -7,7 +7,8 @@ import openpyxl
 import pytest
 
 from hypertab.errors import InputError
-from hypertab.io import limits, packing
+from hypertab.io import size_limits
+from hypertab.io.cells import compression
 
 
 @pytest.fixture
@@ -25,8 +26,8 @@ def refuses_cheaply(load):
 
 
 def test_a_file_that_unpacks_past_the_limit(refuses_cheaply, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 100 * 2**20)
-    monkeypatch.setattr(packing, "_UNMEASURED_BYTES", 2**20)
+    monkeypatch.setattr(size_limits, "MAX_BYTES", 100 * 2**20)
+    monkeypatch.setattr(compression, "_UNMEASURED_BYTES", 2**20)
     refuses_cheaply(gzip.compress(b"0," * 2**20) * 60, "larger than the limit of 100 MB")
 
 

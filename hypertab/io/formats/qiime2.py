@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from zipfile import ZipFile
 
 from hypertab.errors import InputError
-from hypertab.io.biom import read_biom_hdf5
-from hypertab.io.delimited import read_delimited
+from hypertab.io.cells.compression import read_member
+from hypertab.io.cells.delimited import read_delimited
+from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid
-from hypertab.io.layout import Hints
-from hypertab.io.packing import read_member
-from hypertab.io.plain import read_plain
+from hypertab.io.formats.biom_table import read_biom_hdf5
+from hypertab.io.formats.wide_table import read_plain
+from hypertab.io.infer.orientation import Hints
 from hypertab.reading_options import ReadOptions
 from hypertab.taxonomy import RANKS, split_lineage
 

@@ -1,8 +1,8 @@
 """MetaPhlAn. A merged table is a plain one with stacked ranks; the profile of one sample is read here."""
 
-from hypertab.io.block import Block, block_draft
+from hypertab.io.cells.grid import Grid, View
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid, View
+from hypertab.io.formats.abundance_cells import Block, block_draft
 
 
 def is_merged(grid: Grid) -> bool:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io import names, qiime2
-from hypertab.io.annotation import lineage_column, rank_columns, read_taxonomy
-from hypertab.io.grid import Grid
-from hypertab.io.ids import loose
-from hypertab.io.metadata import Metadata
+from hypertab.io.assemble.metadata_join import Metadata
+from hypertab.io.assemble.sample_ids import loose
+from hypertab.io.assemble.table_steps import Table, has_table_format
+from hypertab.io.cells.grid import Grid
+from hypertab.io.formats import qiime2
+from hypertab.io.formats.taxonomy_table import lineage_column, rank_columns, read_taxonomy
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.units import probe
 from hypertab.io.source import Source
-from hypertab.io.tables import Table, has_table_format
-from hypertab.io.units import probe
 from hypertab.reading_options import ReadOptions
 from hypertab.wording import examples, quoted
 

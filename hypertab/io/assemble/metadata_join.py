@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hypertab.errors import InputError
-from hypertab.io import names
+from hypertab.io.assemble.sample_ids import RepairOffered, find_repairs, loose
+from hypertab.io.cells.grid import Grid, View, split_cells
+from hypertab.io.cells.numerals import HIDDEN
 from hypertab.io.draft import Draft, made_unique, repeated, require_unique
-from hypertab.io.grid import Grid, View, split_cells
-from hypertab.io.ids import RepairOffered, find_repairs, loose
-from hypertab.io.layout import is_row_numbers
-from hypertab.io.numbers import HIDDEN
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.orientation import is_row_numbers
 from hypertab.metadata.kinds import Declared, Kind
 from hypertab.reading_options import ReadOptions
 from hypertab.study import Match

@@ -11,15 +11,15 @@ import pandas as pd
 from pydantic import ValidationError
 
 from hypertab.errors import InputError
+from hypertab.io.assemble.merging import merge, study_names
+from hypertab.io.assemble.metadata_join import join, report_match
+from hypertab.io.assemble.pairing import own_taxonomies, pair_metadata
+from hypertab.io.assemble.table_steps import read_one_table
+from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid
-from hypertab.io.layout import Hints
-from hypertab.io.merge import merge, study_names
-from hypertab.io.metadata import join, report_match
-from hypertab.io.pairing import own_taxonomies, pair_metadata
-from hypertab.io.roles import Roles, assign_roles
+from hypertab.io.infer.file_roles import Roles, assign_roles
+from hypertab.io.infer.orientation import Hints
 from hypertab.io.source import Source
-from hypertab.io.tables import read_one_table
 from hypertab.metadata.column import find_column
 from hypertab.metadata.kinds import Declared, Kind
 from hypertab.reading_options import ReadOptions

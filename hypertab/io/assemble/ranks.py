@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io import names
-from hypertab.io.annotation import prefixed
 from hypertab.io.draft import Draft
-from hypertab.io.units import probe
+from hypertab.io.formats.taxonomy_table import prefixed
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.units import probe
 from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
 from hypertab.wording import count, examples
 

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io import lefse, names
-from hypertab.io.annotation import lineages_of_rows, rank_columns
-from hypertab.io.block import Block
+from hypertab.io.cells.grid import Grid, View
+from hypertab.io.cells.numerals import NUMBER
 from hypertab.io.draft import Draft, as_slice, made_unique, repeated, require_unique
-from hypertab.io.fields import find_covariates, find_sums
-from hypertab.io.grid import Grid, View
-from hypertab.io.layout import Hints, find_id_column, is_row_numbers, samples_are_columns
-from hypertab.io.limits import check_shape
-from hypertab.io.numbers import NUMBER
-from hypertab.io.units import check_values, find_units
+from hypertab.io.formats import lefse
+from hypertab.io.formats.abundance_cells import Block
+from hypertab.io.formats.taxonomy_table import lineages_of_rows, rank_columns
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.feature_fields import find_covariates, find_sums
+from hypertab.io.infer.orientation import Hints, find_id_column, is_row_numbers, samples_are_columns
+from hypertab.io.infer.units import check_values, find_units
+from hypertab.io.size_limits import check_shape
 from hypertab.reading_options import ReadOptions
 from hypertab.taxonomy import split_lineage
 from hypertab.wording import count, examples

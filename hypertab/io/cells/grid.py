@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hypertab.io.names import key
-from hypertab.io.numbers import HIDDEN, Style, find_decimal_mark, find_style, parse_numbers
+from hypertab.io.cells.numerals import HIDDEN, Style, find_decimal_mark, find_style, parse_numbers
+from hypertab.io.infer.name_clues import key
 from hypertab.metadata.quantities import with_decimal_points
 from hypertab.wording import quoted
 

@@ -2,8 +2,8 @@
 
 import re
 
+from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid
 from hypertab.taxonomy import split_lineage
 from hypertab.wording import count
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io import names
+from hypertab.io.cells.compression import refusing_damage
 from hypertab.io.draft import Draft, require_unique
-from hypertab.io.limits import check_bytes, check_json, check_shape
-from hypertab.io.packing import refusing_damage
-from hypertab.io.units import find_units, first
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.units import find_units, first
+from hypertab.io.size_limits import check_bytes, check_json, check_shape
 
 HDF5 = b"\x89HDF"
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError, OverflowError)

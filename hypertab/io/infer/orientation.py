@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hypertab.io import names
-from hypertab.io.annotation import lineage_column, rank_columns
-from hypertab.io.grid import Grid
-from hypertab.io.ids import loose
-from hypertab.io.units import adds_to_whole
+from hypertab.io.assemble.sample_ids import loose
+from hypertab.io.cells.grid import Grid
+from hypertab.io.formats.taxonomy_table import lineage_column, rank_columns
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.units import adds_to_whole
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from hypertab.errors import InputError
-from hypertab.io.delimited import build_grid
-from hypertab.io.grid import Grid
-from hypertab.io.limits import check_bytes, check_cells
-from hypertab.io.packing import read_member, refusing_damage
+from hypertab.io.cells.compression import read_member, refusing_damage
+from hypertab.io.cells.delimited import build_grid
+from hypertab.io.cells.grid import Grid
+from hypertab.io.size_limits import check_bytes, check_cells
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 

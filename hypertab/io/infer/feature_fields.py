@@ -7,10 +7,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from hypertab.io import names
 from hypertab.io.draft import as_slice
-from hypertab.io.layout import stem
-from hypertab.io.units import adds_to_whole, is_whole, probe
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.orientation import stem
+from hypertab.io.infer.units import adds_to_whole, is_whole, probe
 
 _MOST = 0.6
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from hypertab.errors import InputError
-from hypertab.io import names
-from hypertab.io.annotation import lineages_of_rows, rank_columns
-from hypertab.io.block import Block
+from hypertab.io.cells.grid import Grid, View
 from hypertab.io.draft import Draft, repeated
-from hypertab.io.grid import Grid, View
-from hypertab.io.limits import check_shape
-from hypertab.io.units import check_values, find_units
+from hypertab.io.formats.abundance_cells import Block
+from hypertab.io.formats.taxonomy_table import lineages_of_rows, rank_columns
+from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.units import check_values, find_units
+from hypertab.io.size_limits import check_shape
 
 _VALUE = ("abundance", "relativeabundance", "count", "counts", "reads", "value", "frequency")
 

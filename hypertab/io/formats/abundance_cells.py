@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypertab.errors import InputError
+from hypertab.io.cells.grid import View
 from hypertab.io.draft import Draft, as_slice, require_unique
-from hypertab.io.grid import View
-from hypertab.io.limits import check_shape
-from hypertab.io.names import is_total
-from hypertab.io.units import check_values, find_units, first
+from hypertab.io.infer.name_clues import is_total
+from hypertab.io.infer.units import check_values, find_units, first
+from hypertab.io.size_limits import check_shape
 from hypertab.wording import quoted
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from hypertab.errors import InputError
-from hypertab.io.limits import check_bytes, check_text
+from hypertab.io.size_limits import check_bytes, check_text
 
 _OPENERS: dict[bytes, Callable[[BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,

@@ -1,9 +1,9 @@
 """Bracken: the combined table, or the output for one sample."""
 
 from hypertab.errors import InputError
-from hypertab.io.block import Block, block_draft
+from hypertab.io.cells.grid import Grid, View
 from hypertab.io.draft import Draft, repeated
-from hypertab.io.grid import Grid, View
+from hypertab.io.formats.abundance_cells import Block, block_draft
 from hypertab.reading_options import ReadOptions
 from hypertab.taxonomy import RANKS
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hypertab.errors import InputError
-from hypertab.io import names
+from hypertab.io.assemble.metadata_join import Metadata
 from hypertab.io.draft import Draft, repeated
-from hypertab.io.metadata import Metadata
+from hypertab.io.infer import name_clues as names
 from hypertab.io.source import Source
 from hypertab.wording import words_in
 

@@ -3,13 +3,15 @@
 from copy import copy
 from dataclasses import replace
 
-from hypertab.io import bracken, humann, long, metaphlan, mothur, qiime2, ranks
-from hypertab.io.annotation import annotate
+from hypertab.io.assemble import ranks
+from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid
-from hypertab.io.layout import Hints
-from hypertab.io.plain import read_plain
-from hypertab.io.units import check_values, find_units
+from hypertab.io.formats import bracken, humann, metaphlan, mothur, qiime2
+from hypertab.io.formats import long_table as long
+from hypertab.io.formats.taxonomy_table import annotate
+from hypertab.io.formats.wide_table import read_plain
+from hypertab.io.infer.orientation import Hints
+from hypertab.io.infer.units import check_values, find_units
 from hypertab.reading_options import ReadOptions
 from hypertab.wording import count
 

@@ -1,7 +1,7 @@
 """LEfSe's layout: samples in columns under rows of metadata, of which any, or none, may hold the IDs."""
 
-from hypertab.io import names
 from hypertab.io.draft import Draft, repeated
+from hypertab.io.infer import name_clues as names
 
 
 def is_class_line(corner: str, cells: list[str]) -> bool:

@@ -10,10 +10,10 @@ from statistics import median_high
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io.grid import Grid, split_cells
-from hypertab.io.limits import MAX_LINES, check_cells
-from hypertab.io.names import FEATURE_ID, is_id_heading, key
-from hypertab.io.numbers import HIDDEN, NUMBER
+from hypertab.io.cells.grid import Grid, split_cells
+from hypertab.io.cells.numerals import HIDDEN, NUMBER
+from hypertab.io.infer.name_clues import FEATURE_ID, is_id_heading, key
+from hypertab.io.size_limits import MAX_LINES, check_cells
 from hypertab.wording import count, quoted
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]

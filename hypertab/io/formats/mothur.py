@@ -3,11 +3,11 @@
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io.block import Block, block_draft
+from hypertab.io.cells.grid import Grid, View
+from hypertab.io.cells.numerals import NUMBER
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid, View
-from hypertab.io.names import is_feature
-from hypertab.io.numbers import NUMBER
+from hypertab.io.formats.abundance_cells import Block, block_draft
+from hypertab.io.infer.name_clues import is_feature
 from hypertab.reading_options import ReadOptions
 
 _USUAL_CUTOFF = "0.03"

@@ -8,9 +8,9 @@ from pathlib import PurePath
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io import names
 from hypertab.io.draft import Draft, made_unique, repeated
-from hypertab.io.limits import check_shape
+from hypertab.io.infer import name_clues as names
+from hypertab.io.size_limits import check_shape
 from hypertab.io.source import Source
 from hypertab.study import Match
 from hypertab.taxonomy import RANKS, parse_lineage, split_lineage

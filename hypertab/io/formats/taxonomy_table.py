@@ -1,10 +1,10 @@
 """Taxonomy: in a file of its own (QIIME 2, mothur, DADA2, phyloseq) or in columns beside the counts."""
 
 from hypertab.errors import InputError
-from hypertab.io import names
+from hypertab.io.cells.grid import Grid
+from hypertab.io.cells.numerals import MISSING
 from hypertab.io.draft import Draft
-from hypertab.io.grid import Grid
-from hypertab.io.numbers import MISSING
+from hypertab.io.infer import name_clues as names
 from hypertab.taxonomy import RANKS, split_lineage
 from hypertab.wording import count, examples, quoted
 

@@ -1,0 +1,1 @@
+"""Tables and their companions -> one table: ranks, IDs, metadata and merging."""

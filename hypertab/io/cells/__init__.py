@@ -1,0 +1,1 @@
+"""Bytes -> cells: compression, delimited text and workbooks."""
