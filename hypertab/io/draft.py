@@ -1,19 +1,36 @@
-"""A table on its way from a reader to a Study."""
+"""What a reader is told, and the table that it returns, on its way to a Study."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from hypertab.errors import InputError
 from hypertab.metadata.kinds import Declared
-from hypertab.reading_options import Orientation, Units
+from hypertab.reading_options import Orientation, ReadOptions, Units
 from hypertab.study import Match
-from hypertab.wording import examples, quoted
+from hypertab.wording import examples
 
 
-@dataclass
+@dataclass(frozen=True)
+class Hints:
+    """What the user, the file's name and the other files say about a table."""
+
+    options: ReadOptions
+    stem: str
+    sample_ids: Sequence[frozenset[str]]
+    """Each possible ID column of the metadata, folded by `loose`."""
+    feature_ids: frozenset[str]
+    metadata_names: frozenset[str]
+    requested: frozenset[str]
+
+
+class Unusable(str):
+    """Why a file, though recognised, is of no use."""
+
+
+@dataclass(eq=False)
 class Draft:
     """Steps rebind `values` and never write into it: it may be a view of a parsed file that is used again."""
 
@@ -38,6 +55,8 @@ class Draft:
     questions: list[str] = field(default_factory=list)
     match: Match | None = None
     unclassified: np.ndarray | None = None
+    locate: Callable[[int, int], str] | None = None
+    """Where the file has the value of a sample and a feature."""
 
     def warn(self, sentence: str) -> None:
         self.notes.append(sentence)
@@ -50,8 +69,12 @@ class Draft:
     def lineage(self, feature: str) -> str:
         return self.lineages.get(feature, feature)
 
-    def place(self, sample: int, feature: int) -> str:
-        return f"{self.name}, sample {quoted(self.samples[sample])}, feature {quoted(self.features[feature])}"
+    def add_lineages(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self.lineages |= {name: lineage for name, lineage in pairs if lineage not in ("", name)}
+
+    def offer_ranks(self, ranks: Sequence[str]) -> None:
+        self.choices["rank"] = tuple(ranks)
+        self.notes.append(f"{self.name} holds {len(ranks)} ranks. Used only the {self.rank} level (--rank).")
 
     def keep_features(self, positions: Sequence[int]) -> None:
         self.values = self.values[:, as_slice(positions)]
@@ -66,9 +89,12 @@ def as_slice(positions: Sequence[int]) -> slice | list[int]:
     return list(positions)
 
 
+def first(cells: np.ndarray) -> tuple[int, int]:
+    row = int(cells.any(axis=1).argmax())
+    return row, int(cells[row].argmax())
+
+
 def repeated(names: Sequence[str]) -> list[str]:
-    if len(set(names)) == len(names):
-        return []
     return [name for name, times in Counter(names).items() if times > 1]
 
 

@@ -14,44 +14,25 @@ MAX_LINES = 1_100_000
 _CURE = "Remove rare features, or collapse to a higher rank, before loading it."
 
 
+def check_size(name: str, size: float, limit: int, unit: str, cure: str = _CURE) -> None:
+    if size > limit:
+        raise InputError(f"{name} is larger than the limit of {limit:,} {unit}. {cure}")
+
+
 def check_bytes(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20:,} MB, unpacked. {_CURE}")
-
-
-def check_json(name: str, size: int) -> None:
-    if size > MAX_JSON_BYTES:
-        raise InputError(
-            f"{name} is larger than the limit of {MAX_JSON_BYTES // 2**20} MB for BIOM 1 (JSON). "
-            "Convert it with: biom convert --to-hdf5."
-        )
-
-
-def check_text(name: str, lines: int, cells: int) -> None:
-    """For text that is still being unpacked."""
-    check_cells(name, lines, 1)
-    if cells > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells. {_CURE}")
+    check_size(name, size / 2**20, MAX_BYTES // 2**20, "MB, unpacked")
 
 
 def check_cells(name: str, rows: int, columns: int) -> None:
     """For a sheet whose orientation is not known yet."""
-    if max(rows, columns) > MAX_LINES:
-        raise InputError(f"{name} has more than the limit of {MAX_LINES:,} rows or columns. {_CURE}")
+    check_size(name, max(rows, columns), MAX_LINES, "rows or columns")
     if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{name} has {rows:,} x {columns:,} cells, more than the limit of {MAX_CELLS:,}. {_CURE}"
-        )
+        size = f"{rows:,} x {columns:,}"
+        raise InputError(f"{name} has {size} cells, more than the limit of {MAX_CELLS:,}. {_CURE}")
 
 
 def check_shape(name: str, samples: int, features: int) -> None:
-    if samples > MAX_SAMPLES:
-        raise InputError(
-            f"{name} has {samples:,} samples, more than the limit of {MAX_SAMPLES:,}. "
-            "Check that the table is the right way round (--orientation), or load a part of it."
-        )
-    if features > MAX_FEATURES:
-        raise InputError(
-            f"{name} has {features:,} features, more than the limit of {MAX_FEATURES:,}. {_CURE}"
-        )
+    cure = "Check that the table is the right way round (--orientation), or load a part of it."
+    check_size(name, samples, MAX_SAMPLES, f"samples, with {samples:,}", cure)
+    check_size(name, features, MAX_FEATURES, f"features, with {features:,}")
     check_cells(name, samples, features)

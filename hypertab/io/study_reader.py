@@ -1,9 +1,8 @@
-"""From files of any role, in any order, to a Study."""
+"""From files and DataFrames of any role, in any order, to a Study."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,9 @@ from hypertab.io.assemble.metadata_join import join, report_match
 from hypertab.io.assemble.pairing import own_taxonomies, pair_metadata
 from hypertab.io.assemble.table_steps import read_one_table
 from hypertab.io.cells.grid import Grid
-from hypertab.io.draft import Draft
+from hypertab.io.draft import Draft, Hints
 from hypertab.io.infer.file_roles import Roles, assign_roles
-from hypertab.io.infer.orientation import Hints
-from hypertab.io.source import Source
+from hypertab.io.source import Input, Source, open_sources
 from hypertab.metadata.column import find_column
 from hypertab.metadata.kinds import Declared, Kind
 from hypertab.reading_options import ReadOptions
@@ -30,17 +28,23 @@ AUTOMATIC = ReadOptions()
 
 
 def load_study(
-    paths: Sequence[str | PathLike[str]],
-    metadata: Sequence[str | PathLike[str]] = (),
+    paths: Input | Sequence[Input],
+    metadata: Input | Sequence[Input] = (),
     options: ReadOptions = AUTOMATIC,
     columns: Sequence[str] = (),
 ) -> Study:
-    """Read tables, taxonomy and metadata. Any of `columns` that is in a table becomes metadata."""
-    sources, known = ([Source.from_path(Path(path)) for path in group] for group in (paths, metadata))
-    return build_study(sources, known, options, columns)
+    """Read tables, taxonomy and metadata: paths, DataFrames or both. `columns` of a table become metadata."""
+    tables = _named("table", paths)
+    sources = open_sources([*tables, *_named("metadata", metadata)], options.id_column)
+    return build_study(sources[: len(tables)], sources[len(tables) :], options, columns)
 
 
-def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
+def _named(role: str, given: Input | Sequence[Input]) -> list[tuple[str, Input]]:
+    items = [given] if isinstance(given, str | PathLike | pd.DataFrame | pd.Series) else list(given)
+    return [(f"{role} {at}" if len(items) > 1 else f"the {role}", item) for at, item in enumerate(items, 1)]
+
+
+def read_table(path: Input, **options: Any) -> pd.DataFrame:
     """Samples x features, with text IDs, from a file in any supported format. Takes ReadOptions' fields."""
     try:
         chosen = ReadOptions(**options)
@@ -58,9 +62,8 @@ def build_study(
 ) -> Study:
     """`load_study` for files that are parsed already. They are left unchanged, and can be used again."""
     if unknown := options.roles.keys() - {source.name for source in (*sources, *metadata)}:
-        raise InputError(
-            f"There is no file {examples(sorted(unknown))} to give a role to. Name it without its folder."
-        )
+        shown = examples(sorted(unknown))
+        raise InputError(f"There is no file {shown} to give a role to. Name it without its folder.")
     roles = assign_roles(sources, metadata, options)
     requested = frozenset([*columns, *options.metadata_fields, *options.leave_out])
     owners = [source for source, _ in roles.tables]
@@ -70,7 +73,8 @@ def build_study(
         if sheets:
             join(draft, sheets, options, requested)
     draft = drafts[0] if len(drafts) == 1 else merge(drafts, studies)
-    report_match(draft)
+    if draft.match:
+        report_match(draft, draft.match)
     _report_unused(draft, roles, options)
     _check_named_columns(draft, roles, options)
     study = _finish(draft, [*sources, *metadata]).with_metadata_columns([*columns, *options.metadata_fields])
@@ -89,16 +93,13 @@ def with_column_types(study: Study, kinds: Mapping[str, Kind]) -> Study:
 
 
 def _read_tables(roles: Roles, options: ReadOptions, requested: frozenset[str]) -> list[Draft]:
-    hints = Hints(
-        sample_ids=[ids for sheet in roles.metadata for ids in sheet.loose_ids],
-        feature_ids=frozenset(feature for _, _, taxonomy in roles.taxonomies for feature in taxonomy),
-        metadata_names=frozenset(name for sheet in roles.metadata for name in sheet.grid.header[1:] if name),
-        requested=requested,
-    )
-    drafts = []
+    samples = [ids for sheet in roles.metadata for ids in sheet.loose_ids]
+    features = frozenset(feature for _, _, taxonomy in roles.taxonomies for feature in taxonomy)
+    described = frozenset(name for sheet in roles.metadata for name in sheet.grid.header[1:] if name)
+    drafts, owners = [], [owner for owner, _ in roles.tables]
     for source, table in roles.tables:
-        taxonomies = own_taxonomies(source, [owner for owner, _ in roles.tables], roles.taxonomies)
-        drafts.append(read_one_table(table, source.stem, options, hints, taxonomies))
+        hints = Hints(options, source.stem, samples, features, described, requested)
+        drafts.append(read_one_table(table, hints, own_taxonomies(source, owners, roles.taxonomies)))
     return drafts
 
 
@@ -107,25 +108,19 @@ def _report_unused(draft: Draft, roles: Roles, options: ReadOptions) -> None:
         draft.warn(f"{reason}, so it was not used.")
     if roles.sheets:
         draft.choices["sheet"] = roles.sheets
-        if not options.sheet:
-            draft.questions.append("sheet")
-            draft.warn(
-                f"Several sheets hold a table: {examples(roles.sheets, 8)}. Used only "
-                f"{quoted(draft.sheet or 'the largest')} (--sheet)."
-            )
+    if roles.sheets and not options.sheet:
+        draft.questions.append("sheet")
+        used = quoted(draft.sheet or "the largest")
+        draft.warn(f"Several sheets hold a table: {examples(roles.sheets, 8)}. Used only {used} (--sheet).")
 
 
 def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> None:
     for name in options.metadata_fields:
         if name not in draft.fields and name not in draft.features:
-            raise InputError(
-                f"There is no column or leading row called {quoted(name)}. "
-                + (
-                    f"The metadata has {examples(list(draft.fields), 12)}."
-                    if draft.fields
-                    else "Check its spelling."
-                )
+            cure = (
+                f"The metadata has {examples(draft.fields, 12)}." if draft.fields else "Check its spelling."
             )
+            raise InputError(f"There is no column or leading row called {quoted(name)}. {cure}")
     grids = [table for _, table in roles.tables if isinstance(table, Grid)] + [s.grid for s in roles.metadata]
     chosen = options.id_column
     if chosen and not any(chosen in grid.header or chosen in grid.column(0) for grid in grids):
@@ -147,7 +142,7 @@ def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
         lineages=draft.lineages,
         units=draft.units or "counts",
         notes=tuple(draft.notes),
-        files=tuple((source.name, source.sha256) for source in sources),
+        files=tuple((source.name, source.sha256) for source in sources if source.sha256),
         format=draft.format,
         orientation=draft.orientation,
         rank=draft.rank,

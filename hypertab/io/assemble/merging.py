@@ -17,7 +17,7 @@ from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
 from hypertab.wording import count, examples
 
 _GENUS = RANKS.index("genus")
-_LOCAL_ID = re.compile(r"(?:z?otu|asv|sv|denovo)[ _.-]?\d+", re.IGNORECASE)
+OTU_NUMBER = re.compile(r"(?:z?otu|asv|sv|denovo)[ _.-]?\d+", re.IGNORECASE)
 _LEAST_OVERLAP = 0.1
 
 
@@ -67,7 +67,7 @@ def match_features(
         if _spelling(name, "") != _spelling(partner, ""):
             return _differ(*lineages, [0])
         # Every run numbers its OTUs from 1, so only the lineage can show that two are not the same.
-        return bool(_LOCAL_ID.fullmatch(name)) and (
+        return bool(OTU_NUMBER.fullmatch(name)) and (
             _differ(*lineages, [0]) or _differ(*lineages, range(_GENUS + 1))
         )
 
@@ -143,7 +143,7 @@ def merge(drafts: Sequence[Draft], studies: Sequence[str]) -> Draft:
         f"{count(len(merged.features), 'feature')}, of which {everywhere:,} are in every table. A feature "
         f"that a table lacks is {'missing' if merged.units == 'numeric' else '0'} there."
     )
-    if not merged.lineages and names.share(_LOCAL_ID.fullmatch, merged.features) > 0.5:
+    if not merged.lineages and names.share(OTU_NUMBER.fullmatch, merged.features) > 0.5:
         merged.warn(
             "The tables were matched by OTU number. That is right only if they were clustered or denoised "
             "together; otherwise add their taxonomies and collapse to a rank (--rank genus)."

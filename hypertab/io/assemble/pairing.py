@@ -1,7 +1,6 @@
 """Which metadata and which taxonomy belong to which table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hypertab.errors import InputError
 from hypertab.io.assemble.metadata_join import Metadata
@@ -30,12 +29,10 @@ def pair_metadata(
             if not contested or len(rivals) == 1 or sheet is _closest(drafts, sources, at, rivals, overlaps):
                 own.append(_rows_of_study(sheet, studies[at]) if contested else sheet)
         paired.append(own)
-    for sheet in sheets:
-        if sheet in matching:
-            continue
-        if sheet.optional and (
-            matching or any(draft.fields for draft in drafts) or _shares_a_file(sheet, drafts)
-        ):
+    for sheet in (sheet for sheet in sheets if sheet not in matching):
+        # One sheet of several need not be about the samples.
+        remarks = sheet.source in sources and sheet.grid.keys[0] not in names.SAMPLE_ID
+        if len(sheet.source.contents) > 1 and (remarks or matching or any(draft.fields for draft in drafts)):
             drafts[0].notes.append(f"{sheet.grid.name} was not used: it names none of the samples.")
         else:
             # Joining it fails with a message that shows the IDs of both.
@@ -43,18 +40,18 @@ def pair_metadata(
     return paired
 
 
-def _shares_a_file(sheet: Metadata, drafts: Sequence[Draft]) -> bool:
-    """A sheet of notes beside the table, as against one that plainly lists samples."""
-    workbook = sheet.grid.name.rpartition(" (sheet ")[0]
-    return sheet.grid.keys[0] not in names.SAMPLE_ID and any(d.name.startswith(workbook) for d in drafts)
-
-
 def _right_way_round(sheet: Metadata, drafts: Sequence[Draft]) -> Metadata:
+    """Metadata may have its samples in columns or, as in a mothur design file, no header."""
     samples = [sample for draft in drafts for sample in draft.samples]
-    header = sheet.grid.header
+    grid, header = sheet.grid, sheet.grid.header
     if len(set(samples).intersection(header[1:])) > max(1, len(header) / 2) and not sheet.overlap(samples):
-        return sheet.turned()
-    return sheet.with_header() if header[0] in samples and header[0] not in sheet.grid.column(0) else sheet
+        top, *rows = ([title, *grid.column(at)] for at, title in enumerate(header))
+        grid = grid.rearranged(top, rows, [1] * len(rows))
+    elif header[0] in samples and header[0] not in grid.column(0):
+        numbered = [f"column_{at + 1}" for at in range(len(header))]
+        grid = grid.rearranged(numbered, [header, *map(grid.row, grid.rows)], [1, *grid.line_numbers])
+        grid.notes.append(f"{grid.name} has no header, so its columns were numbered.")
+    return sheet if grid is sheet.grid else Metadata(sheet.source, grid)
 
 
 def _closest(
@@ -65,12 +62,11 @@ def _closest(
     overlaps: list[dict[Metadata, set[str]]],
 ) -> Metadata:
     """By folder, then by name, then by the fit of the IDs, and last by the order of the files."""
-    draft, source = drafts[at], sources[at]
+    draft = drafts[at]
 
-    def closeness(sheet: Metadata) -> tuple[bool, bool, bool, float]:
-        fit = len(overlaps[at][sheet]) / max(len(draft.samples), len(sheet.grid.lines))
-        same_file = any(sheet.grid is content for content in source.contents)
-        return same_file, sheet.folder == source.folder, _share_a_word(source, sheet.grid.name, sources), fit
+    def closeness(sheet: Metadata) -> tuple[float, ...]:
+        fit = len(overlaps[at][sheet]) / max(len(draft.samples), len(sheet.grid.rows))
+        return *_kinship(sources[at], sheet.source, sheet.grid.name, sources), fit
 
     best = max(map(closeness, rivals))
     tied = [sheet for sheet in rivals if closeness(sheet) == best]
@@ -78,9 +74,7 @@ def _closest(
         return tied[0]
     claimants = [other for other, overlap in enumerate(overlaps) if all(sheet in overlap for sheet in tied)]
     if len(claimants) != len(tied):
-        raise InputError(
-            f"Several metadata files have the sample IDs of {draft.name}, and so do other tables. {_RENAME}"
-        )
+        raise InputError(f"Several metadata files and tables have the sample IDs of {draft.name}. {_RENAME}")
     sheet = tied[claimants.index(at)]
     sentence = (
         f"Several tables have the same sample IDs, so they were paired with the metadata in the order given: "
@@ -91,10 +85,11 @@ def _closest(
     return sheet
 
 
-def _share_a_word(source: Source, name: str, sources: Sequence[Source]) -> bool:
-    """Whether a file's name has a word that is in this table's name and in no other's."""
-    others = {word for other in sources if other is not source for word in words_in(other.stem)}
-    return not (set(words_in(source.stem)) - others).isdisjoint(words_in(name))
+def _kinship(table: Source, companion: Source, name: str, tables: Sequence[Source]) -> tuple[bool, ...]:
+    """The same file, the same folder, and a word in `name` that is in this table's name and no other's."""
+    others = {word for other in tables if other is not table for word in words_in(other.stem)}
+    own_words = set(words_in(table.stem)) - others
+    return companion is table, companion.folder == table.folder, not own_words.isdisjoint(words_in(name))
 
 
 def _rows_of_study(sheet: Metadata, study: str) -> Metadata:
@@ -106,23 +101,17 @@ def _rows_of_study(sheet: Metadata, study: str) -> Metadata:
     rows = [row for row, name in enumerate(grid.column(column)) if names.key(name) == names.key(study)]
     if not rows:
         return sheet
-    lines, numbers = [grid.lines[row] for row in rows], [grid.line_numbers[row] for row in rows]
-    return Metadata(
-        replace(grid, lines=lines, line_numbers=numbers, short_rows={}, _columns={}), sheet.folder
-    )
+    lines = [grid.line_numbers[row] for row in rows]
+    return Metadata(sheet.source, grid.rearranged(grid.header, map(grid.row, rows), lines))
 
 
 def own_taxonomies(
     source: Source, tables: Sequence[Source], taxonomies: Sequence[tuple[Source, str, dict[str, str]]]
 ) -> list[tuple[str, dict[str, str]]]:
     """Every run has an OTU_1, so where there are several tables each must get its own taxonomy."""
-
-    def closeness(owner: Source) -> tuple[bool, bool, bool]:
-        return owner is source, owner.folder == source.folder, _share_a_word(source, owner.name, tables)
-
     if len(tables) > 1 and len(taxonomies) > 1:
-        best = max(closeness(owner) for owner, _, _ in taxonomies)
-        taxonomies = [entry for entry in taxonomies if closeness(entry[0]) == best]
+        kinship = {owner: _kinship(source, owner, owner.name, tables) for owner, _, _ in taxonomies}
+        taxonomies = [entry for entry in taxonomies if kinship[entry[0]] == max(kinship.values())]
         if len(taxonomies) > 1 and _contradict(taxonomies[0][2], taxonomies[1][2]):
             raise InputError(
                 f"The taxonomies number different organisms alike, and nothing says which belongs to "

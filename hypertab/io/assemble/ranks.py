@@ -168,7 +168,7 @@ def drop_organelles(draft: Draft) -> None:
     )
 
 
-def offer_ranks(draft: Draft) -> None:
+def offer_collapsing(draft: Draft) -> None:
     """Note the rank that the features are at, and those they can be collapsed to."""
     some = names.spread(draft.features, 100)
     depths = [levels[-1][0] for name in some if (levels := split_lineage(draft.lineage(name)))]

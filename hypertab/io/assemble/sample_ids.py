@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hypertab.errors import InputError
-
 _SUFFIX = re.compile(
     r"(?:[._-](?:profiled?|metaphlan\d?|bugs[._]list|taxonomic|abundance|coverage|rpks?|cpm|relab|bracken"
     r"|kraken2?|k?report|species|genefamilies|pathabundance|kneaddata|S\d+_L\d{3}|R1|(?<=R1_)001"
@@ -13,12 +11,6 @@ _SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,15})?(?:[eE][+-]?\d{1,2})?")
-
-
-class RepairOffered(InputError):
-    """No ID matches as written, but some would after a repair."""
-
-    repairs: tuple[tuple[str, str], ...] = ()
 
 
 def _without_suffix(name: str) -> str:

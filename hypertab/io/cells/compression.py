@@ -4,20 +4,16 @@ import bz2
 import gzip
 import lzma
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from hypertab.errors import InputError
-from hypertab.io.size_limits import check_bytes, check_text
+from hypertab.io.size_limits import MAX_CELLS, check_bytes, check_cells, check_size
 
-_OPENERS: dict[bytes, Callable[[BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _UNMEASURED_BYTES = 2**27
 
 
@@ -28,18 +24,16 @@ def refusing_damage(name: str, kind: str, *errors: type[BaseException]) -> Itera
         yield
     except InputError:
         raise
-    except errors as error:
-        raise InputError(
-            f"{name} cannot be read as {kind}: it is cut short or damaged. Download or export it again."
-        ) from error
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, *errors) as error:
+        problem = f"{name} cannot be read as {kind}: it is cut short or damaged."
+        raise InputError(f"{problem} Download or export it again.") from error
 
 
 def decompress(name: str, data: bytes) -> bytes:
     opener = next((opener for magic, opener in _OPENERS.items() if data.startswith(magic)), None)
     if opener is None:
         return data
-    with refusing_damage(name, "a compressed file", OSError, EOFError, zlib.error, lzma.LZMAError):
-        stream = opener(BytesIO(data))
+    with refusing_damage(name, "a compressed file", lzma.LZMAError), opener(BytesIO(data)) as stream:
         # A large file is measured before it is kept, so that refusing one takes little memory.
         blocks, size, lines, cells = [], 0, 0, 0
         while block := stream.read(2**20):
@@ -48,17 +42,11 @@ def decompress(name: str, data: bytes) -> bytes:
             if b"\0" not in block:
                 lines += block.count(b"\n")
                 cells += max(block.count(b","), block.count(b"\t"))
-                check_text(name, lines, cells)
+                check_cells(name, lines, 1)
+                check_size(name, cells, MAX_CELLS, "cells")
             if size <= _UNMEASURED_BYTES:
                 blocks.append(block)
         return b"".join(blocks) if size <= _UNMEASURED_BYTES else opener(BytesIO(data)).read(size)
-
-
-@contextmanager
-def open_archive(name: str, data: bytes) -> Iterator[ZipFile]:
-    errors = (BadZipFile, OSError, EOFError, zlib.error, RuntimeError, ValueError)
-    with refusing_damage(name, "an archive or workbook", *errors), ZipFile(BytesIO(data)) as archive:
-        yield archive
 
 
 def read_member(name: str, archive: ZipFile, member: str) -> bytes:

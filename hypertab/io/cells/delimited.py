@@ -1,17 +1,24 @@
 """Delimited text as people save it -> a Grid: the separator, the quoting and the header line."""
 
+import csv
 import re
 import unicodedata
 from collections import Counter
-from io import BytesIO
-from itertools import islice
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import islice, zip_longest
 from statistics import median_high
+from types import SimpleNamespace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hypertab.errors import InputError
-from hypertab.io.cells.grid import Grid, split_cells
-from hypertab.io.cells.numerals import HIDDEN, NUMBER
+from hypertab.io.cells.compression import refusing_damage
+from hypertab.io.cells.grid import Grid, stacked
+from hypertab.io.cells.numerals import NUMBER
 from hypertab.io.infer.name_clues import FEATURE_ID, is_id_heading, key
 from hypertab.io.size_limits import MAX_LINES, check_cells
 from hypertab.wording import count, quoted
@@ -20,51 +27,42 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _PROBE_LINES = 60
 _PROBE_CHARACTERS = 2**18
 _LONGEST_CELL_LINES = 50
-_INVISIBLE = re.compile("[\x00\ufeff\u200b]")
+# Arrow is quick on each cell but pays for each column, so csv is quicker on fewer rows than this.
+_ARROW_ROWS = 200
 
 
 def read_delimited(name: str, data: bytes) -> Grid:
-    lines = _decode_lines(name, data)
+    lines = _lines(name, data)
     delimiter = _find_delimiter(lines)
-    check_cells(name, 1, max(line.count(delimiter) for line in [*lines[:3], ""]))
-    _unquote(lines, delimiter)
-    if delimiter == " ":
-        lines = [
-            " ".join(filter(None, line.split(" "))) if "  " in line else line.strip(" ") for line in lines
-        ]
-    return build_grid(name, lines, delimiter, complete=data.endswith((b"\n", b"\r", b"\0")))
+    check_cells(name, 1, max(line.count(delimiter) for line in lines[:3]))
+    with refusing_damage(name, "a table", csv.Error):
+        _tidy(lines, delimiter)
+        return build_grid(name, lines, delimiter, complete=data.endswith((b"\n", b"\r", b"\0")))
 
 
-def _decode_lines(name: str, data: bytes) -> list[str]:
-    if not data.isascii() or b"\0" in data:
-        from charset_normalizer import from_bytes
+def _lines(name: str, data: bytes) -> list[str]:
+    from charset_normalizer import from_bytes
 
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
-        # Text that is valid UTF-8 is UTF-8, however odd its words look.
-        best = min(matches, key=lambda match: match.encoding != "utf_8" or b"\0" in data, default=None)
-        text = "" if best is None else str(best)
-        if best is None or re.search("[\x01-\x08]|\0\0\0", text[:4096]):
-            raise InputError(
-                f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a BIOM, QIIME 2 or Excel file. "
-                "Export the table as CSV (UTF-8); from R, use write.csv."
-            )
-        data = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).encode()
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = [line.decode().removesuffix("\n") for line in islice(BytesIO(data), MAX_LINES + 1)]
-    check_cells(name, len(lines), 1)
+    # Names and codes look like noise in any encoding, so how the text looks is given little say.
+    best = from_bytes(data, steps=1, chunk_size=8, threshold=1.0, cp_isolation=_ENCODINGS).best()
+    if best is None or re.search("[\x01-\x08]|\0\0\0", str(best)[:4096]):
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a BIOM, QIIME 2 or Excel file. "
+            "Export the table as CSV (UTF-8); from R, use write.csv."
+        )
+    text = unicodedata.normalize("NFC", str(best))
+    for old, new in (("\0", ""), ("\ufeff", ""), ("\u200b", ""), ("\r\n", "\n"), ("\r", "\n")):
+        text = text.replace(old, new) if old[0] in text else text
+    lines = text.split("\n", MAX_LINES + 1)
+    check_cells(name, len(lines) - 1, 1)
     return lines
 
 
-def _probe(lines: list[str]) -> list[str]:
+def _probe(lines: Iterable[str]) -> list[str]:
     """The first lines: enough to get past any titles, but few of a very wide table."""
-    probe, long_lines = [], 0
-    for line in islice(lines, _PROBE_LINES):
-        probe.append(line)
-        long_lines += len(line) > 2000
-        if long_lines >= 12 or (long_lines >= 4 and len(line) > _PROBE_CHARACTERS // 12):
-            break
-    return probe
+    probe = list(islice(lines, _PROBE_LINES))
+    long = [at for at, line in enumerate(probe, 1) if len(line) > 1000]
+    return probe[: long[7]] if len(long) > 7 else probe
 
 
 def _find_delimiter(lines: list[str]) -> str:
@@ -91,107 +89,102 @@ def _find_delimiter(lines: list[str]) -> str:
     return " " if spaced and score(" ")[1] >= len(body) - 1 and numbers(" ") else best
 
 
-def _unquote(lines: list[str], delimiter: str) -> None:
-    """Remove the quotes around cells, in place."""
-    step = 1 + _PROBE_CHARACTERS * len(lines) // max(1, sum(map(len, lines)))
-    for start in range(0, len(lines), step):
-        block = lines[start : start + step]
-        if not any('"' in line for line in block):
-            continue
-        parts = "\n".join(["", *block, ""]).split('"')
-        edges, inside = (delimiter, "\n"), '"'.join(parts[1::2])
-        regular = all(part.startswith(edges) and part.endswith(edges) for part in set(parts[::2]))
-        if not regular or len(parts) % 2 == 0 or "\n" in inside or delimiter == " ":
-            _unquote_carefully(lines, range(start, start + len(block)), delimiter)
-            continue
-        if delimiter in inside:
-            parts[1::2] = inside.replace(delimiter, HIDDEN).split('"')
-        lines[start : start + step] = "".join(parts).split("\n")[1:-1]
+def as_line(cells: Iterable[str], delimiter: str) -> str:
+    writer = csv.writer(SimpleNamespace(write=str), delimiter=delimiter, lineterminator="")
+    return writer.writerow(cell.replace("\n", " ").replace("\r", "") for cell in cells)
 
 
-def _unquote_carefully(lines: list[str], positions: range, delimiter: str) -> None:
-    """Allows doubled quotes and line breaks in a cell. A quote that opens or closes no cell is text."""
-    mark = re.escape(delimiter)
-    opening = f'"(?:(?<![^{mark}]")|(?<={mark} "))'
-    whole = re.compile(f'{opening}((?:[^"]++|"")*+)"(?= *(?:{mark}|$))')
-    unclosed = re.compile(f'{opening}(?:[^"]++|"")*+$')
-    for index in positions:
-        line = lines[index]
-        if '"' not in line:
-            continue
-        parts, last = whole.split(line), index
-        while unclosed.search(parts[-1]) and last + 1 < min(len(lines), index + _LONGEST_CELL_LINES):
-            last += 1
-            parts = whole.split(" ".join(lines[index : last + 1]))
-        if '"' in parts[-1] and last > index:
-            parts, last = whole.split(line), index
-        blank = HIDDEN if delimiter == " " else ""
-        parts[1::2] = [cell.replace('""', '"').replace(delimiter, HIDDEN) or blank for cell in parts[1::2]]
-        lines[index : last + 1] = ["".join(parts)] + [""] * (last - index)
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter)) if '"' in line else line.split(delimiter)
+
+
+def _tidy(lines: list[str], delimiter: str) -> None:
+    """In place, put each row on one line, with no spaces before a quote or lining up its columns."""
+    spaced = any(f"{delimiter} " in line for line in _probe(lines))
+    for at, line in enumerate(lines):
+        unpaired = '"' in line and line.count('"') % 2 == 1
+        if unpaired or delimiter == " " or (spaced and '"' in line):
+            ahead = (text.strip(" ") + "\n" for text in lines[at : at + _LONGEST_CELL_LINES])
+            reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=unpaired)
+            try:
+                cells = next(reader)
+                lines[at : at + reader.line_num] = [""] * reader.line_num
+            except csv.Error:
+                cells = line.split(delimiter)  # A quote that closes no cell is text.
+            lines[at] = as_line(cells, delimiter)
 
 
 def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = True) -> Grid:
-    """Find the header among unquoted lines, and square the rows below it."""
-    filler = f"{delimiter} \t\u00a0{HIDDEN}"
-    content = re.compile(f"[^{re.escape(filler)}]")
-    used = [index for index, line in enumerate(lines) if line[:1] not in filler or content.search(line)]
+    """Find the header among lines of CSV, and square the rows below it."""
+
+    @cache
+    def cells_at(index: int) -> list[str]:
+        return list(map(str.strip, _split(lines[index], delimiter)))
+
+    content = re.compile(rf'[^{delimiter}\s"]|"{{3}}')
+    used = [index for index, line in enumerate(lines) if content.search(line)]
     if not used:
         raise InputError(f"{name} is empty. Export it again, and check that it holds the table.")
     if lines[used[0]].lstrip().startswith(("<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")):
         raise InputError(f"{name} is a web page or a link and not the data. Download the file itself.")
-    probe = [split_cells(line, delimiter) for line in _probe([lines[index] for index in used[:_PROBE_LINES]])]
+    probe = [cells_at(index) for index in used[: len(_probe(lines[index] for index in used))]]
     top = _find_header(probe, used)
-    header = probe[top]
-    comments = [lines[index] for index in used[:top]]
-    body = used[top + 1 :]
-    marked = [index for index in body if lines[index][0] in "# `"]
-    if remarks := {index for index in marked if _is_comment(split_cells(lines[index], delimiter))}:
-        comments += [lines[index] for index in sorted(remarks)]
-        body = [index for index in body if index not in remarks]
+    header, body = probe[top], used[top + 1 :]
+    marked = re.compile('[" ]*[#`]')
+    remarks = {index for index in body if marked.match(lines[index]) and _is_comment(cells_at(index))}
+    comments = ["\t".join(cells_at(index)) for index in [*used[:top], *sorted(remarks)]]
+    body = [index for index in body if index not in remarks]
     titles = [row for row in probe[:top] if not row[0].startswith(("#", "sep="))]
     while complete and len(header) > 2 and len(body) > 1:
-        cells = split_cells(lines[body[-1]], delimiter)
-        if _extent(cells) > 1 or not (" " in cells[0] or body[-1] > body[-2] + 1):
+        last = cells_at(body[-1])
+        if _extent(last) > 1 or not (" " in last[0] or body[-1] > body[-2] + 1):
             break
-        titles.append(cells)
-        body.pop()
+        titles.append(cells_at(body.pop()))
     if not body:
         raise InputError(f"{name} has a header but no rows of data. Export it again, with its rows.")
 
     rows = [lines[index] for index in body]
-    widths = _widths(rows, delimiter)
-    check_cells(name, len(rows), max(widths))
-    if _lacks_corner(header, [split_cells(row, delimiter) for row in _probe(rows)]):
+    if _lacks_corner(header, [cells_at(index) for index in body[: len(_probe(rows))]]):
         header = ["", *header]
     width = _extent(header)
-    short_rows = {}
-    if set(widths) != {width}:
-        longer = (row for row, held in zip(rows, widths, strict=True) if held > width)
-        width = max([width, *(row.rstrip(filler).count(delimiter) + 1 for row in longer)])
-        check_cells(name, len(rows), width)
-        for position, held in enumerate(widths):
-            if held < width:
-                short_rows[position] = held
-                rows[position] += delimiter * (width - held)
-            elif held > width:
-                rows[position] = rows[position].rsplit(delimiter, held - width)[0]
-    header = (header + [""] * width)[:width]
-    grid = Grid(name, header, rows, [index + 1 for index in body], delimiter, comments, short_rows)
+    cells, widths = _split_rows(name, rows, delimiter, width)
+    beyond = np.flatnonzero(pc.utf8_length(pc.utf8_trim_whitespace(cells[width * len(rows) :])))
+    width += int(beyond.max(initial=-1)) // len(rows) + 1
+    header, numbers = (header + [""] * width)[:width], [index + 1 for index in body]
+    grid = Grid(name, header, cells[: width * len(rows)], numbers, delimiter, comments)
+    grid.short_rows = {row: held for row, held in enumerate(widths) if held < width}
     if titles:
-        first = next(cell for cell in titles[0] if cell)
-        grid.notes.append(
-            f"Skipped {count(len(titles), 'line')} outside the table in {name}: {quoted(first)}."
-        )
+        first = quoted(next(filter(None, titles[0]), ""))
+        grid.notes.append(f"Skipped {count(len(titles), 'line')} outside the table in {name}: {first}.")
     return grid
 
 
-def _widths(rows: list[str], delimiter: str) -> list[int]:
-    if len(rows[0]) < 4000:
-        return [row.count(delimiter) + 1 for row in rows]
-    # On long lines NumPy counts several times faster.
-    return [
-        int(np.count_nonzero(np.frombuffer(row.encode(), np.uint8) == ord(delimiter))) + 1 for row in rows
-    ]
+def _split_rows(name: str, rows: list[str], delimiter: str, least: int) -> tuple[pa.Array, list[int]]:
+    """The cells of at least `least` columns, column after column, and how many cells each row had."""
+    width = max(least, len(_split(rows[0], delimiter)))
+    check_cells(name, len(rows), width)
+    # Arrow refuses rows of unequal length.
+    with suppress(pa.ArrowInvalid):
+        if len(rows) >= _ARROW_ROWS and len(cells := _by_arrow(rows, delimiter, width)) == len(rows) * width:
+            return cells, [width] * len(rows)
+    check_cells(name, len(rows), max(row.count(delimiter) for row in rows) + 1)
+    split = [_split(row, delimiter) for row in rows]
+    widths = list(map(len, split))
+    split[0] += [""] * (least - widths[0])
+    return stacked(zip_longest(*split, fillvalue="")), widths
+
+
+def _by_arrow(rows: list[str], delimiter: str, width: int) -> pa.Array:
+    from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
+
+    types = dict.fromkeys(map(str, range(width)), pa.string())
+    table = read_csv(
+        stacked((row, "\n") for row in rows).buffers()[2],
+        ReadOptions(use_threads=False, block_size=max(2**20, 2000 * width), column_names=list(types)),
+        ParseOptions(delimiter=delimiter),
+        ConvertOptions(check_utf8=False, column_types=types),
+    )
+    return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
 
 
 def _extent(cells: list[str]) -> int:

@@ -1,153 +1,133 @@
 """A sheet of cells, each at hand both as the text that was written and as a number."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
-from hypertab.io.cells.numerals import HIDDEN, Style, find_decimal_mark, find_style, parse_numbers
-from hypertab.io.infer.name_clues import key
+from hypertab.io.cells.numerals import Marks, find_marks, read_numbers
 from hypertab.metadata.quantities import with_decimal_points
-from hypertab.wording import quoted
+from hypertab.wording import count, plain_name, quoted
 
 
-def split_cells(line: str, delimiter: str) -> list[str]:
-    return [cell.replace(HIDDEN, delimiter).strip() for cell in line.split(delimiter)]
+def stacked(columns: Iterable[Iterable[str]]) -> pa.Array:
+    return pa.array(list(chain.from_iterable(columns)), pa.string())
 
 
 @dataclass(eq=False)
 class Grid:
     name: str
     header: list[str]
-    lines: list[str]
-    """The rows below the header, unquoted, each with as many cells as the header."""
-    line_numbers: list[int]
-    delimiter: str
+    cells: pa.Array
+    """Those below the header, column after column: a table may have too many columns to pay for each."""
+    line_numbers: Sequence[int]
+    delimiter: str = ""
+    """Empty where the cells were never a text file."""
     comments: list[str] = field(default_factory=list)
+    """With tabs between their cells."""
+    notes: list[str] = field(default_factory=list)
+    has_fractions: bool = False
+    """Some cells were stored as fractional numbers, so their points are decimal."""
     short_rows: dict[int, int] = field(default_factory=dict)
     """How many cells each padded row had."""
-    notes: list[str] = field(default_factory=list)
     sheet: str | None = None
-    has_fractions: bool = False
-    """A workbook stored some cells as fractional numbers, so their points are decimal."""
     _columns: dict[int, list[str]] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> range:
+        return range(len(self.line_numbers))
 
     @cached_property
     def keys(self) -> list[str]:
-        return [key(name) if len(name) < 40 else name for name in self.header]
+        return [plain_name(name) if len(name) < 40 else name for name in self.header]
 
     @cached_property
-    def style(self) -> Style:
-        style = find_style(self.lines, self.delimiter)
-        return Style() if self.has_fractions and style.doubtful else style
+    def used_columns(self) -> list[int]:
+        return [at for at, name in enumerate(self.header) if name or any(self.column(at))] or [0]
 
     @cached_property
-    def decimal_mark(self) -> str | None:
-        """The one that the file shows beyond doubt."""
-        return "." if self.has_fractions else find_decimal_mark(self.lines, self.delimiter)
+    def marks(self) -> tuple[Marks, str | None]:
+        # The first column is passed over, since IDs may look like anything.
+        marks, decimal = find_marks(self.cells[len(self.rows) :], self.delimiter)
+        return (Marks() if marks.doubtful else marks, ".") if self.has_fractions else (marks, decimal)
 
     @cached_property
-    def _parsed(self) -> tuple[np.ndarray, np.ndarray]:
-        return parse_numbers(self.lines, len(self.header), self.delimiter, self.style)
+    def _parsed(self) -> Sequence[np.ndarray]:
+        """Values, gaps and words, each (columns, rows)."""
+        return [part.reshape(len(self.header), -1) for part in read_numbers(self.cells, self.marks[0])]
 
     @property
     def values(self) -> np.ndarray:
         """(rows, columns), NaN where a cell holds no number."""
-        return self._parsed[0]
+        return self._parsed[0].T
 
     @property
     def words(self) -> np.ndarray:
         """(rows, columns), true where a cell is neither a number nor missing."""
-        return self._parsed[1]
+        return self._parsed[2].T
 
     @cached_property
-    def _tallies(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        rows, columns = self.values.shape
-        words = np.divmod(np.flatnonzero(self.words), columns)
-        gaps = np.divmod(np.flatnonzero(np.isnan(self.values)), columns)
-        return [
-            (np.bincount(words[axis], minlength=size), other - np.bincount(gaps[axis], minlength=size))
-            for axis, (size, other) in enumerate([(rows, columns), (columns, rows)])
-        ]
+    def numbers_in_rows(self) -> np.ndarray:
+        gaps = self._parsed[1]
+        return len(gaps) - gaps[self.numbers_in_columns < len(self.rows)].sum(axis=0)
+
+    @cached_property
+    def numbers_in_columns(self) -> np.ndarray:
+        return len(self.rows) - _count(self._parsed[1])
 
     @cached_property
     def text_columns(self) -> np.ndarray:
-        words, numbers = self._tallies[1]
-        return words > numbers
+        return _count(self._parsed[2]) > self.numbers_in_columns
 
     @cached_property
     def text_rows(self) -> np.ndarray:
         """Rows that hold words in the columns where other rows hold numbers."""
-        words, numbers = self._tallies[0]
-        never_numeric = self.text_columns & (self.numbers_in_columns == 0)
-        never_numeric[0] |= self.text_columns[0]
-        return words - self.words[:, never_numeric].sum(axis=1) > numbers
-
-    @property
-    def numbers_in_rows(self) -> np.ndarray:
-        return self._tallies[0][1]
-
-    @property
-    def numbers_in_columns(self) -> np.ndarray:
-        return self._tallies[1][1]
-
-    def row(self, index: int) -> list[str]:
-        return split_cells(self.lines[index], self.delimiter)
+        counted = self.words.any(axis=0) & (self.numbers_in_columns > 0)
+        counted[0] &= ~self.text_columns[0]
+        return self.words[:, counted].sum(axis=1) > self.numbers_in_rows
 
     def column(self, index: int) -> list[str]:
         if index not in self._columns:
-            mark, from_end = self.delimiter, len(self.header) - index
-            if index == 0:
-                cells = [line[: line.find(mark)] for line in self.lines] if from_end > 1 else self.lines
-            elif from_end == 1:
-                cells = [line[line.rfind(mark) + 1 :] for line in self.lines]
-            elif index < from_end:
-                cells = [line.split(mark, index + 1)[index] for line in self.lines]
-            else:
-                cells = [line.rsplit(mark, from_end)[-from_end] for line in self.lines]
-            self._columns[index] = [cell.replace(HIDDEN, mark).strip() for cell in cells]
+            self._columns[index] = _texts(self.cells.slice(index * len(self.rows), len(self.rows)))
         return self._columns[index]
+
+    def row(self, index: int) -> list[str]:
+        return _texts(self.cells[index :: len(self.rows)])
+
+    def as_metadata(self, cells: list[str]) -> list[str]:
+        """A row or column as written, but with decimal points and no thousands marks in its numbers."""
+        return with_decimal_points(cells, self.marks[1])
+
+    def rearranged(self, header: list[str], rows: Iterable[Sequence[str]], lines: Sequence[int]) -> "Grid":
+        cells, notes = stacked(zip(*rows, strict=True)), list(self.notes)
+        return Grid(self.name, header, cells, lines, self.delimiter, self.comments, notes, self.has_fractions)
 
     def find(self, *keys: str) -> int | None:
         """The first column with one of these folded names."""
         return next((self.keys.index(name) for name in keys if name in self.keys), None)
 
+    def line(self, row: int) -> str:
+        return f"{self.name}, {'line' if self.delimiter else 'row'} {self.line_numbers[row]}"
+
     def place(self, row: int, column: int) -> str:
-        line = f"{'row' if self.sheet else 'line'} {self.line_numbers[row]}"
-        label = "" if column == 0 else f" ({quoted(self.row(row)[0])})"
+        label = "" if column == 0 else f" ({quoted(self.column(0)[row])})"
         heading = quoted(self.header[column]) if self.header[column] else column + 1
-        return f"{self.name}, {line}{label}, column {heading}"
+        return f"{self.line(row)}{label}, column {heading}"
+
+    def short_line(self, row: int, expected: int) -> str:
+        return (
+            f"{self.line(row)} has {count(self.short_rows[row], 'cell')} where {expected} are expected. The "
+            "file may be cut short: export it again, or complete the line, with a cell for each column."
+        )
 
 
-@dataclass(frozen=True)
-class View:
-    """A grid seen with its samples in rows. A field is a feature or an item of metadata."""
+def _count(flags: np.ndarray) -> np.ndarray:
+    """Along each row. Counting bits is several times quicker than summing."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=int)
 
-    grid: Grid
-    transposed: bool = False
 
-    @property
-    def values(self) -> np.ndarray:
-        return self.grid.values.T if self.transposed else self.grid.values
-
-    @property
-    def words(self) -> np.ndarray:
-        return self.grid.words.T if self.transposed else self.grid.words
-
-    @property
-    def text_fields(self) -> np.ndarray:
-        return self.grid.text_rows if self.transposed else self.grid.text_columns
-
-    @property
-    def numbers_in_fields(self) -> np.ndarray:
-        return self.grid.numbers_in_rows if self.transposed else self.grid.numbers_in_columns
-
-    def cell(self, record: int, field: int) -> tuple[int, int]:
-        return (field, record) if self.transposed else (record, field)
-
-    def written(self, field: int) -> list[str]:
-        return self.grid.row(field) if self.transposed else self.grid.column(field)
-
-    def text(self, field: int) -> list[str]:
-        """A field as metadata: as written, but with decimal points and no thousands marks in numbers."""
-        return with_decimal_points(self.written(field), self.grid.decimal_mark)
+def _texts(cells: pa.Array) -> list[str]:
+    return [cell.strip() for cell in cells.to_numpy(zero_copy_only=False)]

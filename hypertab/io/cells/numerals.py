@@ -1,189 +1,100 @@
-"""The numbers in delimited lines, in the ways that people and spreadsheets write them."""
+"""The numbers in cells of text, in the ways that people and spreadsheets write them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# Stands for the delimiter inside a quoted cell, so that lines can be split plainly.
-HIDDEN = "\x1f"
 MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "-", "?", ".", "nd", "<na>")
 NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
-_MARKED = re.compile(r"[+-]?[0-9.,\s']*[0-9](?:[eE][+-]?[0-9]+)?%?")
 _GROUP_GAP = "[ \u00a0\u202f\u2009'’]([0-9]{3})"
-_CHUNK_CHARACTERS = 2**20
-_MOST_THREADS = 4
-_ENOUGH_EVIDENCE = 5
 
 
-@dataclass(frozen=True)
-class Style:
+class Marks(NamedTuple):
+    """What points and commas mean in a file's numbers."""
+
     thousands: str = ""
     decimal: str = "."
     doubtful: tuple[str, ...] = ()
-    """Cells such as 1.234, which may hold thousands or decimals, where no other cell shows which."""
-
-    def plain(self, text: str, comma: str = ",") -> str:
-        if self.thousands:
-            text = text.replace(comma if self.thousands == "," else ".", "")
-        return text.replace(comma, ".") if self.decimal == "," else text
+    """Cells such as 1.234, which could be read the other way."""
 
 
-def find_style(lines: Sequence[str], delimiter: str) -> Style:
-    point, point_cells = _role_of(".", lines, delimiter)
-    comma, comma_cells = _role_of(",", lines, delimiter)
-    if comma == "decimal":
-        return Style("" if point == "decimal" else ".", ",")
-    if comma == "thousands" or (comma == "either" and (point == "decimal" or delimiter == ",")):
-        return Style(",")
-    if point == "thousands":
-        return Style(".", ",")
-    if comma == "either":
-        return _settle(",", comma_cells, lines, delimiter)
-    if point == "either" and delimiter != ",":
-        return _settle(".", point_cells, lines, delimiter)
-    return Style()
+def _chunks(cells: pa.Array) -> Iterator[slice]:
+    """The first is small: the IDs are there, and it often settles the marks."""
+    return starmap(slice, pairwise([0, *range(2**11, len(cells), 2**16), len(cells)]))
 
 
-def find_decimal_mark(lines: Sequence[str], delimiter: str) -> str | None:
-    point, comma = (_role_of(mark, lines, delimiter)[0] for mark in ".,")
-    if comma == "decimal" or point == "thousands":
-        return ","
+def find_marks(cells: pa.Array, delimiter: str) -> tuple[Marks, str | None]:
+    """The marks to read a table by, and the decimal mark if the file shows it beyond doubt."""
+    (point, points), (comma, commas) = _role_of(".", cells), _role_of(",", cells)
+    if comma == "decimal" or (point == "thousands" and comma != "thousands"):
+        return Marks("" if point == "decimal" else ".", ",", points), ","
     if point == "decimal" or comma == "thousands" or delimiter == ",":
-        return "."
-    return "," if comma == "either" and delimiter == ";" else None
+        return Marks("," if comma else ""), "."
+    if comma:
+        return _weigh(",", commas, cells, usually_decimal=False), "," if delimiter == ";" else None
+    # Where points separate thousands, spreadsheets write semicolons or workbooks.
+    return _weigh(".", points, cells, usually_decimal=delimiter not in (";", "")) if point else Marks(), None
 
 
-def _marked_cells(mark: str, lines: Sequence[str], delimiter: str) -> Iterator[str]:
-    """Numbers that hold `mark`. The first column is passed over, since IDs may look like anything."""
-    written = HIDDEN if mark == delimiter else mark
-    pattern = re.compile(f"{re.escape(written)}[0-9][^{delimiter}]*")
-    for line in (line for line in lines if written in line):
-        for found in pattern.finditer(line, line.find(delimiter) + 1):
-            cell = line[line.rfind(delimiter, 0, found.start()) + 1 : found.end()]
-            cell = cell.replace(HIDDEN, delimiter).strip()
-            if _MARKED.fullmatch(cell):
-                yield cell
-
-
-def _role_of(mark: str, lines: Sequence[str], delimiter: str) -> tuple[str, list[str]]:
-    other = "," if mark == "." else "."
-    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+([{other}]\d+)?")
-    role = "absent"
-    doubtful: list[str] = []
-    for cell in _marked_cells(mark, lines, delimiter):
-        if found := grouped.fullmatch(cell):
-            if found[1] or cell.count(mark) > 1:
+def _role_of(mark: str, cells: pa.Array) -> tuple[str, tuple[str, ...]]:
+    """One of "decimal", "thousands", "either" and "" (absent), and the cells that could be either."""
+    marked = rf"^\s*[+-]?[0-9.,\s']*[{mark}][0-9]([0-9.,\s']*[0-9])?([eE][+-]?[0-9]+)?%?\s*$"
+    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+([{'.,'.replace(mark, '')}]\d+)?")
+    role, doubtful = "", []
+    for part in _chunks(cells):
+        chunk = pa.concat_arrays([cells[part]])
+        if mark.encode() not in chunk.buffers()[2].to_pybytes():
+            continue
+        for scalar in pc.unique(chunk.filter(pc.match_substring_regex(chunk, marked))):
+            cell = scalar.as_py().strip()
+            found = grouped.fullmatch(cell)
+            if found and (found[1] or cell.count(mark) > 1):
                 role = "thousands"
-            elif len(doubtful) < 100:
+            elif found:
                 doubtful.append(cell)
-        elif cell.count(mark) == 1:
-            return "decimal", []
-    return ("either" if role == "absent" and doubtful else role), doubtful
+            elif cell.count(mark) == 1:
+                return "decimal", ()
+    return role or ("either" if doubtful else ""), tuple(doubtful)
 
 
-def _settle(mark: str, doubtful: list[str], lines: Sequence[str], delimiter: str) -> Style:
+def _weigh(mark: str, doubtful: tuple[str, ...], cells: pa.Array, usually_decimal: bool) -> Marks:
     """Every marked number has three digits after the mark, so the unmarked ones must decide."""
-    whole = [
-        cell
-        for line in lines[:: len(lines) // 200 + 1]
-        for cell in line.split(delimiter)[1:]
-        if cell.isdigit() and cell.strip("0")
-    ]
-    if not whole or any(len(cell) > 3 for cell in whole):
-        return Style(decimal=mark)
-    if len(doubtful) >= _ENOUGH_EVIDENCE and len(whole) >= 2 * _ENOUGH_EVIDENCE:
-        return Style(thousands=mark, doubtful=tuple(doubtful))
-    return Style(decimal=mark, doubtful=tuple(doubtful))
+    some = pc.utf8_trim_whitespace(cells[:: len(cells) // 100_000 + 1])
+    whole = pc.cast(some.filter(pc.match_substring_regex(some, "^[1-9][0-9]*$")), pa.float64()).to_numpy()
+    # Counts that reach the thousands pass through the hundreds, far above what the decimals would be.
+    typical = np.median([abs(float(cell.replace(",", "."))) for cell in doubtful])
+    hundreds, enough = np.count_nonzero(whole >= max(100, 5 * typical)), len(doubtful) >= 5
+    if not len(whole) or whole.max() >= 1000 or (usually_decimal and enough and whole.max() < 100):
+        return Marks(decimal=mark)
+    if enough and hundreds >= 3 and not usually_decimal:
+        return Marks(mark, doubtful=doubtful)
+    return Marks("", mark, doubtful)
 
 
-def parse_numbers(
-    lines: Sequence[str], width: int, delimiter: str, style: Style
-) -> tuple[np.ndarray, np.ndarray]:
-    """Two (lines, width) arrays: the values, NaN where a cell holds none, and whether a cell holds words.
-
-    Data frame readers pay for every column, and these tables may have 200,000. So the cells are taken as
-    one long column: NumPy finds them and passes over the zeros, and Arrow converts the rest.
-    """
-    values = np.zeros((len(lines), width))
-    words = np.zeros(values.shape, dtype=bool)
-    comma = HIDDEN if delimiter == "," else ","
-    step = max(1, _CHUNK_CHARACTERS * len(lines) // max(1, sum(map(len, lines))))
-    wordy = np.arange(width) == 0
-
-    def parse(rows: slice) -> None:
-        text = style.plain(delimiter.join(["", *lines[rows], ""]), comma)
-        _parse_chunk(text.encode(), ord(delimiter), values[rows].ravel(), words[rows].ravel(), wordy)
-
-    parse(slice(0, 1))
-    chunks = [slice(start, start + step) for start in range(1, len(lines), step)]
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
-        list((pool.map if len(chunks) > _MOST_THREADS else map)(parse, chunks))
-    return values, words
-
-
-def _parse_chunk(
-    raw: bytes, delimiter: int, values: np.ndarray, words: np.ndarray, wordy: np.ndarray
-) -> None:
-    """Fill `values` and `words`. `wordy` learns which columns need the slower, careful conversion."""
-    positions, starts, ends = _cells_other_than_zero(raw, delimiter)
-
-    def cells(chosen: np.ndarray) -> pa.Array:
-        """Without a copy: the bytes between the chosen cells become null entries, at the even positions."""
-        bounds = np.zeros(2 * len(chosen) + 1, np.int64)
-        bounds[1::2], bounds[2::2] = starts[chosen], ends[chosen]
-        valid = np.full(len(bounds) // 8 + 1, 0b10101010, np.uint8)
-        return pa.Array.from_buffers(
-            pa.large_string(), len(bounds) - 1, [*map(pa.py_buffer, (valid, bounds, raw))]
-        )
-
-    careful = np.tile(wordy, len(values) // len(wordy))[positions]
-    quick, slow = np.flatnonzero(~careful), np.flatnonzero(careful)
-    try:
-        numbers = np.frombuffer(pc.cast(cells(quick), pa.float64()).buffers()[1])[1 : 2 * len(quick) : 2]
-        values[positions[quick]] = numbers
-        slow = np.sort(np.concatenate([slow, quick[~np.isfinite(numbers)]]))
-    except pa.ArrowInvalid:
-        slow = np.arange(len(positions))
-    if len(slow):
-        at = positions[slow]
-        values[at], words[at] = _convert_carefully(cells(slow).drop_null())
-        wordy[at[np.isnan(values[at])] % len(wordy)] = True
-
-
-def _cells_other_than_zero(raw: bytes, delimiter: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Their positions among all cells, their starts and their ends. Every cell lies between delimiters."""
-    chars = np.frombuffer(raw, np.uint8)
-    zero = max(b"0", b"0.0", key=lambda text: raw.count(b"%c%s%c" % (delimiter, text, delimiter), 0, 4096))
-    size = len(zero) + 1
-    edge = chars == delimiter
-    opens_zero = np.zeros(len(chars), dtype=bool)
-    found = opens_zero[:-size]
-    np.logical_and(edge[:-size], edge[size:], out=found)
-    if found.any():
-        for offset, char in enumerate(zero, 1):
-            found &= chars[offset : offset - size] == char
-    # Without the delimiters between two zeros, each span is one cell or a run of zeros of known length.
-    edge[size:] &= ~(found & opens_zero[size:])
-    edges = np.flatnonzero(edge)
-    is_run = opens_zero[edges[:-1]]
-    cells_so_far = np.cumsum(is_run * (np.diff(edges) // size - 1) + 1)
-    spans = np.flatnonzero(~is_run)
-    return cells_so_far[spans] - 1, edges[spans] + 1, edges[spans + 1]
-
-
-def _convert_carefully(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    cells = pc.utf8_trim_whitespace(cells)
-    missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING, pa.large_string()))
-    numbers = np.full(len(cells), np.nan)
-    begins_as_one = pc.match_substring_regex(cells, "^[-+.0-9]").to_numpy(zero_copy_only=False)
-    cells = pc.replace_substring_regex(pc.utf8_rtrim(cells.filter(begins_as_one), "% "), _GROUP_GAP, r"\1")
-    is_number = pc.match_substring_regex(cells, f"^{NUMBER.pattern}$")
-    numbers[begins_as_one] = pc.cast(pc.if_else(is_number, cells, "nan"), pa.float64()).to_numpy()
-    finite = np.isfinite(numbers)
-    return np.where(finite, numbers, np.nan), ~finite & ~missing.to_numpy(zero_copy_only=False)
+def read_numbers(cells: pa.Array, marks: Marks) -> tuple[np.ndarray, ...]:
+    """For each cell: its value or NaN, whether it holds no number, and whether it holds words."""
+    values, gaps, words = np.empty(len(cells)), np.zeros(len(cells), bool), np.zeros(len(cells), bool)
+    for part in _chunks(cells):
+        chunk = pc.replace_substring(cells[part], marks.thousands, "") if marks.thousands else cells[part]
+        chunk = pc.replace_substring(chunk, ",", ".") if marks.decimal == "," else chunk
+        with suppress(pa.ArrowInvalid):
+            pc.cast(chunk[:50], pa.float64())  # A cast that fails is slow, so a few cells go first.
+            values[part] = pc.cast(chunk, pa.float64()).to_numpy()
+            if np.isfinite(values[part]).all():
+                continue
+        coded = pc.dictionary_encode(chunk)
+        texts = pc.utf8_trim_whitespace(coded.dictionary)
+        digits = pc.replace_substring_regex(pc.utf8_rtrim(texts, "% "), _GROUP_GAP, r"\1")
+        digits = pc.if_else(pc.match_substring_regex(digits, f"^{NUMBER.pattern}$"), digits, "nan")
+        numbers = pc.cast(digits, pa.float64()).to_numpy()[coded.indices]
+        missing = np.asarray(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)))[coded.indices]
+        gaps[part] = ~np.isfinite(numbers)
+        values[part], words[part] = np.where(gaps[part], np.nan, numbers), gaps[part] & ~missing
+    return values, gaps, words

@@ -1,78 +1,69 @@
-"""Cut the block of abundances out of a grid, refusing any cell that is not a number."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Cut the abundances out of a grid, refusing any cell that is not a number."""
 
 import numpy as np
+import pandas as pd
 
 from hypertab.errors import InputError
-from hypertab.io.cells.grid import View
-from hypertab.io.draft import Draft, as_slice, require_unique
+from hypertab.io.cells.grid import Grid
+from hypertab.io.draft import Draft, as_slice, first
 from hypertab.io.infer.name_clues import is_total
-from hypertab.io.infer.units import check_values, find_units, first
 from hypertab.io.size_limits import check_shape
 from hypertab.wording import quoted
 
 
-@dataclass(frozen=True)
-class Block:
-    view: View
-    records: Sequence[int]
-    fields: Sequence[int]
-
-    def cut(self, cells: np.ndarray) -> np.ndarray:
-        return cells[as_slice(self.records)][:, as_slice(self.fields)]
-
-    def place(self, sample: int, feature: int) -> str:
-        return self.view.grid.place(*self.view.cell(self.records[sample], self.fields[feature]))
-
-    def numbers(self) -> np.ndarray:
-        """(samples, features), NaN where a cell is missing."""
-        grid = self.view.grid
-        rows, columns = (self.fields, self.records) if self.view.transposed else (self.records, self.fields)
-        for row in sorted(grid.short_rows.keys() & set(rows)):
-            if grid.short_rows[row] <= columns[-1]:
-                raise InputError(
-                    f"{grid.name}, line {grid.line_numbers[row]} has {grid.short_rows[row]} cells where "
-                    f"{len(grid.header)} are expected. The file may be cut short: export it again, or "
-                    "complete the line."
-                )
-        words = self.cut(self.view.words)
-        if words.any():
-            sample, feature = first(words)
-            row, column = self.view.cell(self.records[sample], self.fields[feature])
-            kind = "row" if self.view.transposed else "column"
-            raise InputError(
-                f"{grid.place(row, column)}: {quoted(grid.row(row)[column])} is not a number. Correct the "
-                f"cell or, if this {kind} describes the samples, mark it as metadata (--metadata-field)."
-            )
-        values, style = self.cut(self.view.values), grid.style
-        if style.doubtful and not style.thousands:
-            for cell in style.doubtful:
-                if (values == float(style.plain(cell))).any():
-                    raise InputError(
-                        f"{grid.name} has numbers such as {cell}, where the mark may separate thousands or "
-                        "decimals. Save it without thousands separators, or as an Excel workbook."
-                    )
-        return values
-
-
-def block_draft(block: Block, format: str, samples: list[str], features: list[str]) -> Draft:
-    """The table of a format whose layout is fixed, less any totals that were added to it."""
-    grid = block.view.grid
-    rows = [at for at, name in enumerate(samples) if not is_total(name) or len(samples) == 1]
-    columns = [at for at, name in enumerate(features) if not is_total(name)]
-    if not rows or not columns:
-        raise InputError(f"{grid.name} has no samples or no features. Export it again.")
-    block = Block(block.view, [block.records[at] for at in rows], [block.fields[at] for at in columns])
-    samples, features = [samples[at] for at in rows], [features[at] for at in columns]
+def read_abundances(
+    grid: Grid, format: str, samples: dict[int, str], features: dict[int, str], transposed: bool = False
+) -> Draft:
+    """Samples and features are position -> name. Totals among them are left out."""
+    samples = {at: name for at, name in samples.items() if len(samples) == 1 or not is_total(name)}
+    features = {at: name for at, name in features.items() if not is_total(name)}
     check_shape(grid.name, len(samples), len(features))
-    draft = Draft(grid.name, format, samples, features, block.numbers(), notes=list(grid.notes))
-    if "" in samples or "" in features:
-        at = (samples.index(""), 0) if "" in samples else (0, features.index(""))
-        raise InputError(f"{block.place(*at)}: the sample or feature has no name. Add one, or remove it.")
-    require_unique(grid.name, samples, "sample ID")
-    require_unique(grid.name, features, "feature name")
-    draft.units = find_units(draft.values, of_taxa=True)
-    check_values(draft, block.place)
+    rows, columns = (features, samples) if transposed else (samples, features)
+    _require_names(grid, rows, columns, "feature name" if transposed else "sample ID")
+    values = numbers_at(grid, list(rows), list(columns), "row" if transposed else "column")
+    draft = Draft(grid.name, format, [*samples.values()], [*features.values()], values, notes=[*grid.notes])
+    draft.values = values.T if transposed else values
+
+    def locate(*cell: int) -> str:
+        row, column = cell[::-1] if transposed else cell
+        return grid.place(list(rows)[row], list(columns)[column])
+
+    draft.locate = locate
+    thousands, _, doubtful = grid.marks[0]
+    if thousands and doubtful and (values >= 1000).any():
+        draft.notes.append(f"Read the mark in numbers such as {doubtful[0]} as separating thousands.")
     return draft
+
+
+def _require_names(grid: Grid, rows: dict[int, str], columns: dict[int, str], what: str) -> None:
+    if (row := next((at for at, name in rows.items() if not name), None)) is not None:
+        raise InputError(f"{grid.line(row)} has no {what}. Add one, or remove it.")
+    if (column := next((at for at, name in columns.items() if not name), None)) is not None:
+        row = next((row for row, cell in enumerate(grid.column(column)) if cell), 0)
+        raise InputError(
+            f"{grid.line(row)} has a value in column {column + 1}, which has no name. Name the column in the "
+            "header, or remove the extra cell."
+        )
+
+
+def numbers_at(grid: Grid, rows: list[int], columns: list[int], field: str = "column") -> np.ndarray:
+    """(rows, columns), NaN where a cell is missing. `field` says whether a feature is a row or a column."""
+    for row in sorted(grid.short_rows.keys() & set(rows)):
+        if grid.short_rows[row] <= max(columns, default=0):
+            raise InputError(grid.short_line(row, len(grid.header)))
+    values, words = (cells[as_slice(rows)][:, as_slice(columns)] for cells in (grid.values, grid.words))
+    if words.any():
+        down, across = first(words)
+        row, column = rows[down], columns[across]
+        raise InputError(
+            f"{grid.place(row, column)}: {quoted(grid.column(column)[row])} is not a number. Correct the "
+            f"cell or, if this {field} describes the samples, mark it as metadata (--metadata-field)."
+        )
+    thousands, _, doubtful = grid.marks[0]
+    present = set(pd.unique(values.ravel("K"))) if doubtful and not thousands else ()
+    if present and (cell := next((c for c in doubtful if float(c.replace(",", ".")) in present), None)):
+        raise InputError(
+            f"{grid.name} has numbers such as {cell}, where the mark may separate thousands or decimals. "
+            "Save it with no thousands separators and four or more decimals, or as an Excel workbook."
+        )
+    return values

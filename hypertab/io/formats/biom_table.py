@@ -1,127 +1,116 @@
-"""BIOM 1 (JSON) and BIOM 2 (HDF5)."""
+"""BIOM 1 (JSON) and BIOM 2 (HDF5). biom-format reads them, once they are known to be safe to read."""
 
 import json
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 
-from hypertab.errors import InputError
 from hypertab.io.cells.compression import refusing_damage
-from hypertab.io.draft import Draft, require_unique
+from hypertab.io.draft import Draft
 from hypertab.io.infer import name_clues as names
-from hypertab.io.infer.units import find_units, first
-from hypertab.io.size_limits import check_bytes, check_json, check_shape
+from hypertab.io.size_limits import MAX_JSON_BYTES, check_bytes, check_shape, check_size
 
-HDF5 = b"\x89HDF"
-_DAMAGE = (OSError, KeyError, ValueError, TypeError, IndexError, AttributeError, RuntimeError, OverflowError)
+_DAMAGE = (LookupError, TypeError, AttributeError, OverflowError)
 
 
-def read_biom_json(name: str, data: bytes) -> Draft:
-    check_json(name, len(data))
+def read_json(name: str, data: bytes) -> list[Draft]:
+    cure = "Convert it with: biom convert --to-hdf5."
+    check_size(name, len(data) / 2**20, MAX_JSON_BYTES // 2**20, "MB for BIOM 1 (JSON)", cure)
     with refusing_damage(name, "a BIOM 1 (JSON) table", *_DAMAGE):
         content = json.loads(data)
-        rows, columns = content["rows"], content["columns"]
-        shape = len(rows), len(columns)
+        rows, columns, layout = content["rows"], content["columns"], _text(content["matrix_type"]).lower()
         check_shape(name, len(columns), len(rows))
-        if tuple(content["shape"]) != shape:
+        held = [len(content["data"]), *set(map(len, content["data"]))]
+        if content["shape"] != [len(rows), len(columns)] or (layout == "dense" and held != content["shape"]):
             raise ValueError("the shape is not that of the IDs")
-        cells = np.array(content.pop("data"), dtype=float)
-        if _text(content["matrix_type"]).lower() == "dense":
-            values = cells.reshape(shape)
-        else:
-            from scipy.sparse import coo_array
-
-            row, column, value = cells.reshape(len(cells), 3).T
-            values = coo_array((value, (row.astype(int), column.astype(int))), shape=shape).toarray()
-        details = [_details(entries) for entries in (columns, rows)]
-        ids = [[_text(entry["id"]) for entry in entries] for entries in (columns, rows)]
-        return _draft(Draft(name, "BIOM 1", ids[0], ids[1], values.T), *details)
+        # R's biomformat writes bare lists where the standard has text or named fields.
+        for entry in (*rows, *columns):
+            details = entry.get("metadata") or {}
+            entry["metadata"] = details if isinstance(details, dict) else {"taxonomy": details}
+            entry["id"] = _text(entry["id"])
+        content |= {"type": None, "date": None, "generated_by": None, "matrix_element_type": "float"}
+        content |= {"matrix_type": layout, "data": content["data"] or [[0, 0, 0]]}
+        return [_read(name, "BIOM 1", lambda table: table.from_json(content))]
 
 
-def _details(entries: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-    # R's biomformat writes bare lists where the standard has named fields.
-    held = [entry.get("metadata") or {} for entry in entries]
-    held = [item if isinstance(item, dict) else {"taxonomy": item} for item in held]
-    return {
-        key: [item.get(key) for item in held] for key in dict.fromkeys(key for item in held for key in item)
-    }
-
-
-def read_biom_hdf5(name: str, data: bytes) -> Draft:
+def read_hdf5(name: str, data: bytes) -> list[Draft]:
     import h5py
     from scipy.sparse import csr_array
 
-    with refusing_damage(name, "a BIOM 2 (HDF5) table", *_DAMAGE), h5py.File(BytesIO(data)) as file:
-        datasets: dict[str, Any] = {}
-
-        # Visiting follows no links, so nothing outside this file is read.
-        def collect(path: str, item: Any) -> None:
-            if isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual):
-                datasets[path] = item
-
-        file.visititems(collect)
-        shape = datasets["sample/ids"].size, datasets["observation/ids"].size
+    with refusing_damage(name, "a BIOM 2 (HDF5) table", *_DAMAGE), h5py.File(BytesIO(data), "r+") as file:
+        links: dict[str, Any] = {}
+        file.visititems_links(links.__setitem__)
+        if not all(isinstance(link, h5py.HardLink) for link in links.values()):
+            raise ValueError("a link may lead to another file")
+        datasets = {path: file[path] for path in links if isinstance(file[path], h5py.Dataset)}
+        if any(item.external or item.is_virtual for item in datasets.values()):
+            raise ValueError("the values are in another file")
+        shape = file["sample/ids"].size, file["observation/ids"].size
         check_shape(name, *shape)
-        check_bytes(
-            name, sum(item.nbytes for path, item in datasets.items() if "observation/matrix" not in path)
+        for copy in ("observation/matrix", "sample/matrix"):
+            check_bytes(name, sum(item.nbytes for path, item in datasets.items() if copy not in path))
+
+        def checked(axis: str, size: tuple[int, int]) -> Any:
+            """biom-format trusts the indices, and one out of bounds would crash it."""
+            parts = tuple(file[f"{axis}/matrix/{part}"][()] for part in ("data", "indices", "indptr"))
+            matrix = csr_array(parts, shape=size, dtype=float)
+            matrix.check_format(full_check=True)
+            return matrix
+
+        by_sample = checked("sample", shape)
+        # Other programs leave out parts that biom-format insists on. Only the copy in memory is changed.
+        file.attrs.update(
+            dict.fromkeys(("id", "type", "creation-date", "generated-by"), ""), shape=shape[::-1]
         )
-
-        def matrix(axis: str, size: tuple[int, int]) -> Any:
-            parts = [datasets[f"{axis}/matrix/{part}"] for part in ("data", "indices", "indptr")]
-            check_bytes(name, sum(part.nbytes for part in parts))
-            sparse = csr_array(tuple(part[()] for part in parts), shape=size, dtype=float)
-            sparse.check_format(full_check=True)
-            return sparse
-
-        def details(axis: str) -> dict[str, list[Any]]:
-            folder = f"{axis}/metadata/"
-            return {
-                path.removeprefix(folder).replace("@@SLASH@@", "/"): item[()].tolist()
-                for path, item in datasets.items()
-                if path.startswith(folder) and item.shape[:1] == datasets[f"{axis}/ids"].shape
-            }
-
-        by_sample = matrix("sample", shape)
-        ids = [list(map(_text, datasets[f"{axis}/ids"][()].tolist())) for axis in ("sample", "observation")]
-        draft = Draft(name, "BIOM 2", ids[0], ids[1], by_sample.toarray())
+        for axis in ("sample", "observation"):
+            for part in {f"{axis}/group-metadata", *({f"{axis}/metadata"} & datasets.keys())} & links.keys():
+                del file[part]
+            file.require_group(f"{axis}/metadata")
+            file.require_group(f"{axis}/group-metadata")
+        # By default it drops the empty levels of a lineage, which moves the others to the wrong ranks.
+        whole = dict.fromkeys(("taxonomy", "Taxonomy"), _text)
+        draft = _read(name, "BIOM 2", lambda table: table.from_hdf5(file, parse_fs=whole))
         try:
-            consistent = (by_sample != matrix("observation", shape[::-1]).T).nnz == 0
+            consistent = (by_sample != checked("observation", shape[::-1]).T).nnz == 0
         except (KeyError, ValueError):
             consistent = False
-        if not consistent:
-            draft.warn(
-                f"{name} is inconsistent: BIOM stores the table twice, and its two copies differ. The copy "
-                "stored by sample was read. Check the totals, or export the file again."
-            )
-        return _draft(draft, details("sample"), details("observation"))
+    if not consistent:
+        draft.warn(
+            f"{name} is inconsistent: BIOM stores the table twice, and its two copies differ. The copy "
+            "stored by sample was read. Check the totals, or export the file again."
+        )
+    return [draft]
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | np.ndarray):
         return ";".join(map(_text, value)).rstrip(";")
     text = value.decode() if isinstance(value, bytes) else "" if value is None else str(value)
     return unicodedata.normalize("NFC", text).strip()
 
 
-def _draft(draft: Draft, samples: Mapping[str, list[Any]], features: Mapping[str, list[Any]]) -> Draft:
-    if not draft.values.size:
-        raise InputError(f"{draft.name} is empty: it has no samples or no features. Export it again.")
-    require_unique(draft.name, draft.samples, "sample ID")
-    require_unique(draft.name, draft.features, "feature ID")
-    draft.fields = {name: list(map(_text, cells)) for name, cells in samples.items()}
-    lineages = next((cells for name, cells in features.items() if names.key(name) in names.LINEAGE), None)
-    ranks = {names.RANK_OF_COLUMN.get(names.key(name), -1): cells for name, cells in features.items()}
-    if lineages is None and (levels := sorted(ranks.keys() - {-1})):
-        lineages = [list(row) for row in zip(*(ranks[level] for level in levels), strict=True)]
-    pairs = zip(draft.features, map(_text, lineages or []), strict=False)
-    draft.lineages = {
-        feature: lineage.replace('"', "") for feature, lineage in pairs if lineage not in ("", feature)
-    }
+def _read(name: str, format: str, parse: Callable[[Any], Any]) -> Draft:
+    from biom import Table
+    from biom.err import errstate
+    from biom.exception import BiomException
 
-    if np.isinf(draft.values).any():
-        raise InputError(f"{draft.place(*first(np.isinf(draft.values)))}: the value is infinite. Correct it.")
-    draft.units = find_units(draft.values, of_taxa=True)
+    # Duplicates are refused later, by name.
+    with refusing_damage(name, format, BiomException), errstate(obsdup="ignore", sampdup="ignore"):
+        table = parse(Table)
+
+    def details(axis: str) -> dict[str, list[str]]:
+        held = table.metadata(axis=axis) or ()
+        keys = dict.fromkeys(key for item in held for key in item)
+        return {key: [_text(item.get(key)) for item in held] for key in keys}
+
+    samples, features = (list(map(_text, table.ids(axis).tolist())) for axis in ("sample", "observation"))
+    draft = Draft(name, format, samples, features, table.matrix_data.T.toarray("C"), details("sample"))
+    columns = {names.key(title): cells for title, cells in details("observation").items()}
+    ranks = sorted(columns.keys() & names.RANK_OF_COLUMN, key=names.RANK_OF_COLUMN.__getitem__)
+    joined = [_text(list(row)) for row in zip(*map(columns.__getitem__, ranks), strict=True)]
+    lineages = next((cells for key, cells in columns.items() if key in names.LINEAGE), joined)
+    draft.add_lineages(zip(features, (text.replace('"', "") for text in lineages), strict=False))
     return draft

@@ -1,24 +1,19 @@
-"""MetaPhlAn. A merged table is a plain one with stacked ranks; the profile of one sample is read here."""
+"""MetaPhlAn's profile of one sample. A merged table is a wide one with stacked ranks."""
 
-from hypertab.io.cells.grid import Grid, View
-from hypertab.io.draft import Draft
-from hypertab.io.formats.abundance_cells import Block, block_draft
+from dataclasses import replace
 
-
-def is_merged(grid: Grid) -> bool:
-    marked = any(line.startswith("#mpa_") or "metaphlan" in line[:200].lower() for line in grid.comments)
-    return marked or grid.keys[0] == "cladename"
+from hypertab.io.cells.grid import Grid
+from hypertab.io.draft import Draft, Hints
+from hypertab.io.formats.abundance_cells import read_abundances
 
 
-def abundance_column(grid: Grid) -> int | None:
-    """Where a single profile has its percentages."""
+def profile_column(grid: Grid) -> int:
+    """Where a profile has its percentages; 0 for any other grid."""
     if grid.keys[0] == "cladename":
-        return grid.find("relativeabundance")
-    return 1 if grid.keys in (["sampleid", "metaphlan2analysis"], ["sampleid", "metaphlananalysis"]) else None
+        return grid.find("relativeabundance") or 0
+    return 1 if grid.keys in (["sampleid", "metaphlan2analysis"], ["sampleid", "metaphlananalysis"]) else 0
 
 
-def read_profile(grid: Grid, column: int, stem: str) -> Draft:
-    block = Block(View(grid, True), [column], range(len(grid.lines)))
-    draft = block_draft(block, "MetaPhlAn", [stem], grid.column(0))
-    draft.units = "proportions"
-    return draft
+def read_profile(grid: Grid, hints: Hints) -> Draft:
+    sample, clades = {profile_column(grid): hints.stem}, dict(enumerate(grid.column(0)))
+    return replace(read_abundances(grid, "MetaPhlAn", sample, clades, transposed=True), units="proportions")

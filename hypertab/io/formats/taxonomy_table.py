@@ -5,7 +5,7 @@ from hypertab.io.cells.grid import Grid
 from hypertab.io.cells.numerals import MISSING
 from hypertab.io.draft import Draft
 from hypertab.io.infer import name_clues as names
-from hypertab.taxonomy import RANKS, split_lineage
+from hypertab.taxonomy import RANKS
 from hypertab.wording import count, examples, quoted
 
 
@@ -19,9 +19,7 @@ def rank_columns(grid: Grid) -> dict[int, int]:
 def lineage_column(grid: Grid, besides: int | None) -> int | None:
     columns = [at for at in map(int, grid.text_columns.nonzero()[0]) if at != besides]
     named = (at for at in columns if grid.keys[at] in names.LINEAGE)
-    written = (
-        at for at in columns if names.share(lambda cell: split_lineage(cell)[1:], grid.column(at)) > 0.5
-    )
+    written = (at for at in columns if names.share(names.is_lineage, grid.column(at)) > 0.5)
     return next(named, next(written, None))
 
 
@@ -54,8 +52,7 @@ def _lowest_levels(grid: Grid) -> list[str] | None:
 
 def read_taxonomy(grid: Grid) -> dict[str, str] | None:
     """Feature -> lineage, if the grid is a taxonomy and holds no abundances."""
-    named = (at for at, key in enumerate(grid.keys) if key in names.FEATURE_ID)
-    id_column = next(named, 0)
+    id_column = next((at for at, key in enumerate(grid.keys) if key in names.FEATURE_ID), 0)
     measured = ~grid.text_columns & (grid.numbers_in_columns > 0)
     details = names.FEATURE_DETAIL | names.ANY_ID
     if any(at != id_column and grid.keys[at] not in details for at in measured.nonzero()[0]):
@@ -63,13 +60,11 @@ def read_taxonomy(grid: Grid) -> dict[str, str] | None:
     lineages = lineages_of_rows(grid, id_column)
     if lineages is None or grid.keys[0] in names.SAMPLE_ID:
         return None
-    others = [
-        name for name, key in zip(grid.header, grid.keys, strict=True) if key not in names.RANK_OF_COLUMN
-    ]
+    others = (name for name in grid.header if names.key(name) not in names.RANK_OF_COLUMN)
     if grid.keys[id_column] not in names.FEATURE_ID and any(map(names.is_trait, others)):
         return None
     pairs = list(zip(grid.column(id_column), lineages, strict=True))
-    if len(grid.header) > 1 and split_lineage(grid.header[1])[1:]:
+    if len(grid.header) > 1 and names.is_lineage(grid.header[1]):
         pairs.insert(0, (grid.header[0], grid.header[1]))  # The file has no header.
     taxonomy: dict[str, str] = {}
     for feature, lineage in pairs:
@@ -100,13 +95,8 @@ def annotate(draft: Draft, file: str, taxonomy: dict[str, str]) -> None:
             f"{draft.name} are {examples(draft.features)}."
         )
         return
-    draft.lineages = draft.lineages | {
-        feature: lineage for feature, lineage in found.items() if lineage not in ("", feature)
-    }
+    draft.add_lineages(found.items())
     lacking, extra = len(draft.features) - len(found), len(taxonomy) - len(found)
-    draft.notes.append(
-        f"Took the taxonomy of {count(len(found), 'feature')} from {file}"
-        + (f"; {lacking:,} without one are kept" if lacking else "")
-        + (f"; {extra:,} of its rows are not in the table" if extra > 0 else "")
-        + "."
-    )
+    kept = f"; {lacking:,} without one are kept" if lacking else ""
+    unused = f"; {extra:,} of its rows are not in the table" if extra > 0 else ""
+    draft.notes.append(f"Took the taxonomy of {count(len(found), 'feature')} from {file}{kept}{unused}.")

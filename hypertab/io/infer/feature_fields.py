@@ -1,4 +1,4 @@
-"""Which numeric fields of a table describe the samples, and which are totals, rather than features."""
+"""Which fields of a table are features, which describe the samples, and which are totals."""
 
 import re
 from collections import Counter
@@ -7,15 +7,80 @@ from itertools import takewhile
 
 import numpy as np
 
-from hypertab.io.draft import as_slice
+from hypertab.errors import InputError
+from hypertab.io.draft import Hints, as_slice
+from hypertab.io.formats.data_frame import FrameGrid
 from hypertab.io.infer import name_clues as names
-from hypertab.io.infer.orientation import stem
-from hypertab.io.infer.units import adds_to_whole, is_whole, probe
+from hypertab.io.infer.name_clues import stem
+from hypertab.io.infer.orientation import Axes
+from hypertab.io.infer.units import adds_to_whole, find_units, is_whole, probe
+from hypertab.reading_options import Units
+from hypertab.taxonomy import split_lineage
+from hypertab.wording import examples
 
 _MOST = 0.6
 
 
-def find_covariates(
+def split_fields(axes: Axes, hints: Hints) -> tuple[list[int], Units]:
+    """Leave only samples and features in `axes`. Returns the fields that are metadata, and the units."""
+    grid, labels, turned = axes.grid, axes.labels, axes.transposed
+    cells, described = grid.values.T if turned else grid.values, _known_metadata(axes, hints)
+    numeric = [at for at in axes.fields if at not in described]
+    sums = {at for at in axes.records if names.is_total(axes.ids[at])}
+    sums |= _sums(axes.ids, cells, [at for at in axes.records if at not in sums], numeric)
+    sums |= {at for at in axes.records[-1:] if not turned and names.is_total(grid.column(0)[at])}
+    axes.records = [at for at in axes.records if at not in sums]
+    totals = {at for at in numeric if names.is_total(labels[at])}
+    numeric = [at for at in numeric if at not in totals]
+    no_table = InputError(
+        f"{grid.name} holds no abundances: its columns are {examples(grid.header, 5)}. If it is the "
+        "metadata, add the table of counts. Otherwise check that it has a header, and commas, semicolons or "
+        "tabs between its cells."
+    )
+    if not numeric or not axes.records:
+        raise no_table
+    values = cells[as_slice(axes.records)]
+    unlikely = turned and not (names.FEATURE_ID | names.LINEAGE).isdisjoint(grid.keys)
+    covariates = _covariates(labels, values, numeric, described, unlikely=unlikely)
+    covariates = {at for at in covariates if not (axes.lineages and split_lineage(axes.lineages[at]))}
+    totals |= _sums(labels, cells.T, [at for at in numeric if at not in covariates], axes.records)
+    features = [at for at in numeric if at not in covariates and at not in totals]
+
+    titles, units = [labels[at] for at in features], hints.options.units
+    of_taxa = bool(axes.lineages or hints.feature_ids) or names.share(names.is_microbial, titles) >= 0.4
+    if features and not units:
+        has_ids = turned or (axes.corner is not None and not (isinstance(grid, FrameGrid) and grid.numbered))
+        clinical = len(covariates) > 2 * len(titles) and not (of_taxa or any(map(names.is_numbered, titles)))
+        units = "numeric" if clinical else find_units(values[:, as_slice(features)], of_taxa, has_ids)
+    if units == "numeric" and not of_taxa:
+        # In a plain table, age and the like are the features.
+        covariates = {at for at in covariates if names.is_label(labels[at])}
+        covariates -= {at for at in covariates if labels[at].lower() == "y" and labels[at - 1].lower() == "x"}
+        features = [at for at in numeric if at not in covariates and at not in totals]
+    if not features or not units:
+        raise no_table
+    if dropped := [axes.ids[at] for at in sorted(sums)] + [labels[at] for at in sorted(totals)]:
+        axes.notes.append(f"Left out the totals in {grid.name}: {examples(dropped)}.")
+    axes.fields = features
+    return sorted(described | covariates), units
+
+
+def _known_metadata(axes: Axes, hints: Hints) -> set[int]:
+    grid, labels = axes.grid, axes.labels
+    worded = (grid.text_rows if axes.transposed else grid.text_columns).tolist()
+    # A column that the metadata has too is metadata, unless the metadata is a copy of the table.
+    copied = hints.metadata_names.intersection(labels)
+    copied = copied if 2 * len(copied) < len(labels) else frozenset()
+    return {
+        at
+        for at in axes.fields
+        if labels[at] in hints.requested
+        or ((worded[at] or labels[at] in copied) and not names.is_feature(labels[at]))
+        or not (axes.transposed or grid.numbers_in_columns[at] or names.may_be_feature(labels[at]))
+    }
+
+
+def _covariates(
     labels: Sequence[str], values: np.ndarray, fields: list[int], sure: set[int], *, unlikely: bool
 ) -> set[int]:
     """Those of the numeric `fields` that are no abundances. `sure` are known to be metadata.
@@ -39,10 +104,8 @@ def find_covariates(
             suspects = sorted(odd)
             series = Counter(stem(labels[at]) for at in odd)
             # Among codes, a word is out of place unless it is Latin, and so is a code of its own kind.
-            words = (
-                at for at in odd if series[stem(labels[at])] < 3 and not names.may_be_feature(labels[at])
-            )
-            found |= set(words) if coded else set()
+            lone = (at for at in odd if coded and series[stem(labels[at])] < 3)
+            found |= {at for at in lone if not names.may_be_feature(labels[at])}
         usual = _Usual(core, lower_case=names.share(str.islower, titles) >= 0.5)
         found |= {at for at in suspects if usual.excludes(labels[at], values[:, at], strictly=unlikely)}
         # Between the edge of the table and a field that is metadata, all is metadata.
@@ -90,9 +153,7 @@ class _Usual:
             return False
         if self.deep and set(np.unique(known)) in ({0, 1}, {1, 2}) and known.mean() >= 0.2:
             return True
-        return not strictly and bool(
-            (title.islower() and not self.lower_case) or (self.sparse and known.all())
-        )
+        return not strictly and ((title.islower() and not self.lower_case) or (self.sparse and all(known)))
 
 
 def _outside_the_whole(values: np.ndarray, fields: list[int]) -> set[int]:
@@ -112,7 +173,7 @@ def _outside_the_whole(values: np.ndarray, fields: list[int]) -> set[int]:
     return set()
 
 
-def find_sums(labels: Sequence[str], lines: np.ndarray, positions: list[int], across: list[int]) -> set[int]:
+def _sums(labels: Sequence[str], lines: np.ndarray, positions: list[int], across: list[int]) -> set[int]:
     """Which rows of `lines` are totals by their values: first or last, and the sum of the others."""
     totals: set[int] = set()
     if len(positions) < 3 or not across:

@@ -8,9 +8,9 @@ import numpy as np
 from hypertab.errors import InputError
 from hypertab.io.assemble.metadata_join import Metadata
 from hypertab.io.assemble.sample_ids import loose
-from hypertab.io.assemble.table_steps import Table, has_table_format
 from hypertab.io.cells.grid import Grid
-from hypertab.io.formats import qiime2
+from hypertab.io.draft import Draft, Unusable
+from hypertab.io.formats.known_formats import Table, format_of
 from hypertab.io.formats.taxonomy_table import lineage_column, rank_columns, read_taxonomy
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.units import probe
@@ -32,7 +32,7 @@ class Roles:
         """In a word or a few, what a file is used as."""
         held = {
             "table": any(owner is source for owner, _ in self.tables),
-            "metadata": any(sheet.grid is item for sheet in self.metadata for item in source.contents),
+            "metadata": any(sheet.source is source for sheet in self.metadata),
             "taxonomy": any(owner is source for owner, _, _ in self.taxonomies),
         }
         return ", ".join(role for role, found in held.items() if found) or "not used"
@@ -41,31 +41,29 @@ class Roles:
 def assign_roles(sources: Sequence[Source], known_metadata: Sequence[Source], options: ReadOptions) -> Roles:
     roles = Roles()
     undecided: list[tuple[Source, Grid]] = []
-    for source in [*sources, *known_metadata]:
+    contents = [(source, content) for source in (*sources, *known_metadata) for content in source.contents]
+    for source, content in contents:
         stated = options.roles.get(source.name)
         no_table = stated != "table" if stated else source in known_metadata
-        for content in source.contents:
-            if isinstance(content, qiime2.Unusable):
-                roles.unused.append(content.reason)
-            elif not isinstance(content, Grid):
-                if no_table:
-                    raise InputError(f"{source.name} is a table of abundances. Give it as the table.")
-                roles.tables.append((source, content))
-            elif not no_table and (
-                stated or has_table_format(content) or (options.sheet and content.sheet == options.sheet)
-            ):
-                roles.tables.append((source, content))
-            elif stated != "metadata" and (taxonomy := read_taxonomy(content)) is not None:
-                roles.taxonomies.append((source, content.name, taxonomy))
-            elif stated == "taxonomy":
-                raise InputError(
-                    f"{content.name} cannot be the taxonomy, which has the features' names, their lineages "
-                    "and no abundances. Choose another role for it (--role)."
-                )
-            elif no_table or qiime2.is_metadata(content):
-                roles.metadata.append(_as_metadata(source, content))
-            else:
-                undecided.append((source, content))
+        if isinstance(content, Unusable):
+            roles.unused.append(content)
+        elif not isinstance(content, Grid):
+            if no_table:
+                raise InputError(f"{source.name} is a table of abundances. Give it as the table.")
+            roles.tables.append((source, content))
+        elif not no_table and (stated or format_of(content) or content.sheet == (options.sheet or "")):
+            roles.tables.append((source, content))
+        elif stated != "metadata" and (taxonomy := read_taxonomy(content)) is not None:
+            roles.taxonomies.append((source, content.name, taxonomy))
+        elif stated == "taxonomy":
+            raise InputError(
+                f"{content.name} cannot be the taxonomy, which has the features' names, their lineages "
+                "and no abundances. Choose another role for it (--role)."
+            )
+        elif no_table or any(line.lower().startswith("#q2:") for line in content.comments):
+            roles.metadata.append(Metadata(source, content))
+        else:
+            undecided.append((source, content))
 
     has_metadata = bool(known_metadata) or "metadata" in options.roles.values()
     if len(undecided) == 1 and not roles.tables and (has_metadata or not _is_mostly_words(undecided[0][1])):
@@ -76,21 +74,13 @@ def assign_roles(sources: Sequence[Source], known_metadata: Sequence[Source], op
             if _is_table(grid, [table for _, table in roles.tables]):
                 roles.tables.append((source, grid))
             else:
-                roles.metadata.append(_as_metadata(source, grid))
-    order = {
-        id(content): at
-        for at, content in enumerate(c for s in [*sources, *known_metadata] for c in s.contents)
-    }
-    roles.tables.sort(key=lambda pair: order[id(pair[1])])
-    roles.metadata.sort(key=lambda sheet: order[id(sheet.grid)])
+                roles.metadata.append(Metadata(source, grid))
+    roles.tables.sort(key=contents.index)
+    roles.metadata.sort(key=lambda sheet: contents.index((sheet.source, sheet.grid)))
     _pick_sheets(roles, options.sheet)
     if not roles.tables:
         raise _no_table(roles)
     return roles
-
-
-def _as_metadata(source: Source, grid: Grid) -> Metadata:
-    return Metadata(grid, source.folder, optional=len(source.contents) > 1)
 
 
 def _numbers(grid: Grid) -> int:
@@ -111,30 +101,23 @@ def _names_taxa(grid: Grid) -> bool:
         return False
     if names.share(names.is_feature, grid.header[1:]) > (0.4 if len(grid.header) > 6 else 0.5):
         return True
-    _, measured = _described_and_measured(grid)
-    if not measured and grid.text_columns[1:].any() and grid.keys[0] not in names.FEATURE_ID:
+    corner, (_, measured) = grid.keys[0], _described_and_measured(grid)
+    if not measured and grid.text_columns[1:].any() and corner not in names.FEATURE_ID:
         return False
-    if names.share(names.is_feature, grid.column(0)) >= 0.4 and (
-        measured or grid.keys[0] not in names.SAMPLE_ID
-    ):
+    taxa_in_rows = names.share(names.is_feature, grid.column(0)) >= 0.4
+    if corner in names.FEATURE_ID or (taxa_in_rows and (measured or corner not in names.SAMPLE_ID)):
         return True
-    return (
-        grid.keys[0] in names.FEATURE_ID or bool(rank_columns(grid)) or lineage_column(grid, None) is not None
-    )
+    return bool(rank_columns(grid)) or lineage_column(grid, None) is not None
 
 
 def _described_and_measured(grid: Grid) -> tuple[int, int]:
     """How many columns after the first look like metadata, and how many like measurements."""
-    columns = [at for at in range(1, len(grid.header)) if grid.header[at]]
+    titles = {at: name for at, name in enumerate(grid.header) if at and name}
     worded = grid.text_columns | (grid.numbers_in_columns == 0)
     # Samples are often named like metadata, but with a number: Control_1.
-    named = {
-        at
-        for at in columns[:200]
-        if not names.is_numbered(grid.header[at]) and names.is_metadata(grid.header[at])
-    }
-    described = len(named.union(at for at in columns if worded[at]))
-    return described, len(columns) - described
+    named = {at for at in list(titles)[:200] if names.is_metadata(titles[at])}
+    described = sum(bool(worded[at] or (at in named and not names.is_numbered(titles[at]))) for at in titles)
+    return described, len(titles) - described
 
 
 def _is_mostly_words(grid: Grid) -> bool:
@@ -147,7 +130,7 @@ def _is_mostly_words(grid: Grid) -> bool:
 def _labels(table: Table) -> list[Sequence[str]]:
     if isinstance(table, Grid):
         return [table.header[1:], table.column(0), table.column(min(1, len(table.header) - 1))]
-    return [] if isinstance(table, qiime2.Barplot) else [table.samples]
+    return [table.samples] if isinstance(table, Draft) else []
 
 
 def _is_table(grid: Grid, tables: Sequence[Table]) -> bool:
@@ -159,9 +142,8 @@ def _is_table(grid: Grid, tables: Sequence[Table]) -> bool:
         return True
     described, measured = _described_and_measured(grid)
     numeric = {name for name, words in zip(grid.header[1:], grid.text_columns[1:], strict=True) if not words}
-    if any(
-        isinstance(table, Grid) and 2 * len(numeric & set(table.header)) > len(numeric) for table in tables
-    ):
+    grids = [table for table in tables if isinstance(table, Grid)]
+    if any(2 * len(numeric & set(table.header)) > len(numeric) for table in grids):
         return measured > 0
     if measured <= max(1, 2 * described):
         return False
@@ -170,38 +152,27 @@ def _is_table(grid: Grid, tables: Sequence[Table]) -> bool:
     same_ids = any(ids.intersection(map(loose, labels)) for table in tables for labels in _labels(table))
     if same_ids and _holds_only_flags(grid):
         return False
-    same_rows = any(isinstance(t, Grid) and ids.intersection(map(loose, t.column(0))) for t in tables)
     if same_ids and (grid.keys[0] in names.SAMPLE_ID or names.share(names.is_sample, grid.column(0)) > 0.5):
         return bool(sparse and not described)
     # Two tables with their features in rows also share their first column.
-    return not same_ids or (
-        same_rows and not described and (sparse or not any(map(_has_taxa_on_top, tables)))
-    )
-
-
-def _has_taxa_on_top(table: Table) -> bool:
-    return isinstance(table, Grid) and names.share(names.may_be_feature, table.header[1:]) >= 0.4
+    same_rows = any(ids.intersection(map(loose, table.column(0))) for table in grids)
+    taxa_on_top = any(names.share(names.may_be_feature, table.header[1:]) >= 0.4 for table in grids)
+    return not same_ids or (same_rows and not described and (sparse or not taxa_on_top))
 
 
 def _pick_sheets(roles: Roles, chosen: str | None) -> None:
     """One table from each workbook: its sheets are usually the same samples at other ranks."""
     for source in dict.fromkeys(source for source, _ in roles.tables):
-        grids = [table for owner, table in roles.tables if owner is source and isinstance(table, Grid)]
-        titles = tuple(grid.sheet for grid in grids if grid.sheet)
-        if not titles:
+        tables = [table for owner, table in roles.tables if owner is source]
+        sheets = {table.sheet: table for table in tables if isinstance(table, Grid) and table.sheet}
+        if not sheets:
             continue
-        if chosen and chosen not in titles:
-            every = [item.sheet or "" for item in source.contents if isinstance(item, Grid)]
-            raise InputError(
-                f"{source.name} has no sheet {quoted(chosen)}. Choose from: {examples(every, 12)}."
-            )
-        kept = (
-            grids[titles.index(chosen)] if chosen else max(grids, key=lambda g: (_names_taxa(g), _numbers(g)))
-        )
-        roles.tables = [
-            (owner, table) for owner, table in roles.tables if owner is not source or table is kept
-        ]
-        roles.sheets = titles if len(titles) > 1 else roles.sheets
+        if chosen and chosen not in sheets:
+            every = examples((item.sheet or "" for item in source.contents if isinstance(item, Grid)), 12)
+            raise InputError(f"{source.name} has no sheet {quoted(chosen)}. Choose from: {every}.")
+        kept = sheets[chosen] if chosen else max(sheets.values(), key=lambda g: (_names_taxa(g), _numbers(g)))
+        roles.tables = [pair for pair in roles.tables if pair[0] is not source or pair[1] is kept]
+        roles.sheets = tuple(sheets) if len(sheets) > 1 else roles.sheets
 
 
 class NoTable(InputError):
@@ -210,10 +181,8 @@ class NoTable(InputError):
 
 def _no_table(roles: Roles) -> InputError:
     seen = [f"{name} is a taxonomy" for _, name, _ in roles.taxonomies]
-    seen += [
-        f"{sheet.grid.name} looks like metadata, with the columns {examples(sheet.grid.header)}"
-        for sheet in roles.metadata
-    ]
+    grids = [sheet.grid for sheet in roles.metadata]
+    seen += [f"{grid.name} looks like metadata, with the columns {examples(grid.header)}" for grid in grids]
     return NoTable(
         f"There is no table of abundances: {'; '.join(seen + roles.unused) or 'no file was given'}. "
         "Add the table, with a number for each sample and feature."

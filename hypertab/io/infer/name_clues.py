@@ -25,6 +25,8 @@ ANY_ID = _words("id ids index name names rownames rowname x unnamed0 identifier"
 LINEAGE = _words(
     "taxonomy taxon taxa lineage consensuslineage consensustaxonomy classification taxonomicclassification"
 )
+_ID_HEADING = SAMPLE_ID | FEATURE_ID | ANY_ID | LINEAGE
+_NUMBERED_THINGS = _words("subject patient participant mouse animal code barcode number run taxid")
 RANK_OF_COLUMN = (
     {rank: level for level, rank in enumerate(RANKS)}
     | {f"rank{level + 1}": level for level in range(len(RANKS))}
@@ -70,29 +72,33 @@ _TAXON = re.compile(
     re.IGNORECASE,
 )
 _LATIN = re.compile(r"\[?[A-Z][a-z]{3,}(?:a|us|um|er|es|is|as|io|ix|ex|ae|ium)\]?(?:[ _.-].*)?")
-_SAMPLE = re.compile(
-    r"(?:s|sample|samp|subject|patient|mouse|[sed]r[rsx]|sam[nde]a?)[ _.-]?\d.*", re.IGNORECASE
-)
+is_sample = re.compile(r"(?i)(?:s|sample|samp|subject|patient|mouse|[sed]r[rsx]|sam[nde]a?)[ _.-]?\d.*").match
 _STATISTIC = re.compile(
     r"(?:total|sum|mean|average|avg|median|max|min|sd|stdev|percent|percentage|prevalence|frequency)"
     r"(?:of|total|reads?|counts?|relative|rel|abundance|frequency|sequences|seqs)*"
 )
-_TRAIT = re.compile(
-    r"(?:age|bmi|sex|gender|label|class|target|outcome|group|diagnosis|ph)(?: ?\(.*\))?", re.IGNORECASE
-)
+_TRAITS = "age|bmi|sex|gender|label|class|target|outcome|group|diagnosis|ph"
+# Metadata that no sample is named after, as one might be after "control" or "day".
+is_trait = re.compile(rf"(?i)(?:{_TRAITS})(?: ?\(.*\))?").fullmatch
 _TOKEN = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]+(?![a-z])|[a-z]")
 
 
 def is_id_heading(name: str) -> bool:
-    folded = key(name)
-    return any(folded in names for names in (SAMPLE_ID, FEATURE_ID, ANY_ID, LINEAGE))
+    return key(name) in _ID_HEADING
+
+
+def suggests_ids(name: str) -> bool:
+    """A heading under which even numbers are IDs."""
+    return key(name) in _NUMBERED_THINGS or bool(re.search(r"(?:\b|_|[a-z](?=ID))(?:id|ID|Id)$", name))
+
+
+def is_lineage(text: str) -> bool:
+    return len(split_lineage(text)) > 1
 
 
 def is_feature_code(name: str) -> bool:
     """A lineage, a sequence or a numbered feature: never the name of a sample or of metadata."""
-    return bool(
-        _SEQUENCE_FEATURE.fullmatch(name) or len(split_lineage(name)) > 1 or re.match("[dkpcofgst]__", name)
-    )
+    return bool(_SEQUENCE_FEATURE.fullmatch(name) or is_lineage(name) or re.match("[dkpcofgst]__", name))
 
 
 def is_feature(name: str) -> bool:
@@ -129,10 +135,6 @@ def is_total(name: str) -> bool:
     return len(name) < 24 and not name[-1:].isdigit() and bool(_TOTAL.fullmatch(key(name)))
 
 
-def is_sample(name: str) -> bool:
-    return bool(_SAMPLE.fullmatch(name))
-
-
 def _has_word(name: str, words: frozenset[str]) -> bool:
     tokens = [token.lower() for token in _TOKEN.findall(name)]
     found = key(name) in words or (len(tokens) <= 5 and any(t in words for t in tokens if len(t) > 1))
@@ -144,13 +146,12 @@ def is_outcome(name: str) -> bool:
     return _has_word(name, _OUTCOME)
 
 
+def is_label(name: str) -> bool:
+    return is_outcome(name) or is_id_heading(name)
+
+
 def is_metadata(name: str) -> bool:
     return _has_word(name, METADATA)
-
-
-def is_trait(name: str) -> bool:
-    """Metadata that no sample is named after, as one might be after "control" or "day"."""
-    return bool(_TRAIT.fullmatch(name))
 
 
 def spread(names: Sequence[str], most: int = 60) -> Sequence[str]:
@@ -161,3 +162,7 @@ def spread(names: Sequence[str], most: int = 60) -> Sequence[str]:
 def share(test: Test, names: Sequence[str]) -> float:
     some = spread(names)
     return sum(bool(test(name)) for name in some) / max(len(some), 1)
+
+
+def stem(name: str) -> str:
+    return re.sub(r"\d+", "#", name)

@@ -2,35 +2,95 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from hypertab.io.assemble.sample_ids import loose
 from hypertab.io.cells.grid import Grid
-from hypertab.io.formats.taxonomy_table import lineage_column, rank_columns
+from hypertab.io.draft import Hints
+from hypertab.io.formats.data_frame import FrameGrid
+from hypertab.io.formats.taxonomy_table import lineage_column, lineages_of_rows, rank_columns
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.units import adds_to_whole
+from hypertab.reading_options import Orientation
+from hypertab.wording import count, examples
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What the other files, and the user, say about a table."""
+@dataclass
+class Axes:
+    """A grid as records (samples) and fields (features or metadata), with the positions still in play."""
 
-    sample_ids: Sequence[frozenset[str]] = ()
-    """Each possible ID column of the metadata, folded by `loose`."""
-    feature_ids: frozenset[str] = frozenset()
-    metadata_names: frozenset[str] = frozenset()
-    requested: frozenset[str] = frozenset()
+    grid: Grid
+    transposed: bool
+    ids: list[str]
+    labels: list[str]
+    records: list[int]
+    fields: list[int]
+    corner: str | None
+    """The heading of the column that names the rows, if one does."""
+    settled: bool
+    lineages: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
 
-    def overlap(self, labels: Sequence[str]) -> float:
-        """How closely these labels are the samples of the metadata, from 0 to 1."""
-        if not self.sample_ids:
-            return 0.0
-        some = names.spread(labels, 2000)
-        folded = {loose(label) for label in some}
-        shared = [(len(folded & ids) * len(labels) / len(some), len(ids)) for ids in self.sample_ids]
-        return max(common / max(len(labels), size) for common, size in shared)
+
+def find_axes(grid: Grid, hints: Hints, orientation: Orientation | None) -> Axes:
+    id_column, ranks = _id_column(grid, hints), rank_columns(grid)
+    columns = [at for at in grid.used_columns if at != id_column and not (at == 0 and _is_counter(grid, 0))]
+    if id_column is None:
+        corner, labels = None, lineages_of_rows(grid, None) if ranks else None
+    else:
+        corner, labels = grid.header[id_column], grid.column(id_column)
+    labels = labels or [f"row_{row + 1}" for row in grid.rows]
+    if orientation or isinstance(grid, FrameGrid):
+        transposed, settled = orientation == "samples-in-columns", True
+    elif id_column is None:
+        transposed, settled = bool(ranks), True
+    else:
+        transposed, settled = _samples_are_columns(grid, id_column, labels, hints)
+    if not transposed:
+        axes = Axes(grid, False, labels, grid.header, list(grid.rows), columns, corner, settled)
+        if id_column is None:
+            axes.notes.append(f"{grid.name} has no column of sample IDs, so its rows were numbered.")
+        if names.key(labels[-1]) in names.LINEAGE and grid.text_rows[-1]:
+            axes.lineages = grid.row(axes.records.pop())
+        return axes
+
+    details = {at: grid.header[at] for at in columns if at in ranks or _describes_features(grid, at)}
+    samples = [at for at in columns if at not in details]
+    axes = Axes(grid, True, grid.header, labels, samples, list(grid.rows), corner, settled)
+    axes.lineages = lineages_of_rows(grid, id_column) if id_column is not None else None
+    if details:
+        axes.notes.append(
+            f"Read {count(len(details), 'column')} of {grid.name} as describing the features, not as "
+            f"samples: {examples(details.values(), 8)}."
+        )
+    return axes
+
+
+def _describes_features(grid: Grid, at: int) -> bool:
+    name, numbers = grid.header[at], grid.numbers_in_columns[at]
+    if grid.keys[at] in names.FEATURE_DETAIL or grid.keys[at] in names.LINEAGE:
+        return True
+    summary = names.is_statistic(name) and not names.is_total(name) and len(grid.header) > 2
+    if summary or not (numbers or any(map(str.isdigit, name))):
+        return True
+    # Rows of metadata put words into every column, so only the rows that hold numbers count.
+    worded = grid.text_columns[at] and grid.words[grid.numbers_in_rows > 0, at].sum() > numbers
+    return worded and not names.is_sample(name)
+
+
+def _overlap(hints: Hints, labels: Sequence[str]) -> float:
+    """How closely these labels are the samples of the metadata, from 0 to 1."""
+    some = names.spread(labels, 2000) if hints.sample_ids else ()
+    folded, scale = set(map(loose, some)), len(labels) / max(len(some), 1)
+    return max(
+        (len(folded & ids) * scale / max(len(labels), len(ids)) for ids in hints.sample_ids), default=0
+    )
+
+
+def _is_counter(grid: Grid, at: int) -> bool:
+    return grid.keys[at] in names.ANY_ID | {"no", "nr", "row"} and is_row_numbers(grid.column(at))
 
 
 def is_row_numbers(cells: Sequence[str]) -> bool:
@@ -42,14 +102,13 @@ def _mostly_distinct(cells: Sequence[str]) -> bool:
     return len(set(cells)) > max(len(cells) / 2, min(2, len(cells) - 1))
 
 
-def find_id_column(grid: Grid, chosen: str | None, hints: Hints) -> int | None:
-    if chosen in grid.header:
-        return grid.header.index(chosen)
-    start = next(at for at, name in enumerate(grid.header) if name or any(grid.column(at)))
-    corner, labels = grid.keys[start], grid.column(start)
-    if corner in names.SAMPLE_ID or corner in names.FEATURE_ID:
+def _id_column(grid: Grid, hints: Hints) -> int | None:
+    if hints.options.id_column in grid.header:
+        return grid.header.index(hints.options.id_column)
+    start = grid.used_columns[0]
+    corner, labels, counter = grid.keys[start], grid.column(start), _is_counter(grid, start)
+    if corner in names.SAMPLE_ID | names.FEATURE_ID or (isinstance(grid, FrameGrid) and grid.indexed):
         return start
-    counter = corner in names.ANY_ID | {"no", "nr", "row"} and is_row_numbers(labels)
     if corner in names.ANY_ID and not counter and not (corner == "x" and not grid.text_columns[start]):
         return start
     for at, key in enumerate(grid.keys):
@@ -61,7 +120,7 @@ def find_id_column(grid: Grid, chosen: str | None, hints: Hints) -> int | None:
         if at in ranks or (at != start and names.is_metadata(grid.header[at])):
             continue
         cells = grid.column(at)
-        if counter and hints.overlap(labels) > hints.overlap(cells):
+        if counter and _overlap(hints, labels) > _overlap(hints, cells):
             continue
         if len(set(cells)) == len(cells) > 2 or (at == start and _mostly_distinct(cells)):
             return None if _is_repeated_subject(grid.header[at], cells) else at
@@ -79,22 +138,17 @@ def _holds_numeric_ids(grid: Grid, at: int, hints: Hints) -> bool:
     name, cells = grid.header[at], grid.column(at)
     if len(set(cells)) < len(cells) or names.is_feature(name) or name in hints.requested:
         return False
-    if hints.overlap(cells) > 0.5 or re.search(r"(?:\b|_|[a-z](?=ID))(?:id|ID|Id)$", name):
+    padded = any(re.fullmatch(r"0\d+", cell) for cell in cells)
+    if padded or names.suggests_ids(name) or _overlap(hints, cells) > 0.5:
         return True
-    if any(re.fullmatch(r"0\d+", cell) for cell in cells):
-        return True
-    if re.fullmatch("subject|patient|participant|mouse|animal|code|barcode|number|run|taxid", grid.keys[at]):
-        return True
-    like_its_neighbour = len(grid.header) > at + 1 and stem(name) == stem(grid.header[at + 1])
+    like_its_neighbour = len(grid.header) > at + 1 and names.stem(name) == names.stem(grid.header[at + 1])
     rising = all(map(str.isdigit, cells)) and bool(np.all(np.diff(grid.values[:, at]) > 0))
     return rising and len(cells) >= 6 and not like_its_neighbour and not names.is_metadata(name)
 
 
-def stem(name: str) -> str:
-    return re.sub(r"\d+", "#", name)
-
-
-def samples_are_columns(grid: Grid, id_column: int, labels: Sequence[str], hints: Hints) -> tuple[bool, bool]:
+def _samples_are_columns(
+    grid: Grid, id_column: int, labels: Sequence[str], hints: Hints
+) -> tuple[bool, bool]:
     """The answer, and whether the file settles it. Stronger evidence is asked first."""
     headings = [name for at, name in enumerate(grid.header) if at != id_column]
     corner = grid.keys[id_column]
@@ -108,7 +162,7 @@ def samples_are_columns(grid: Grid, id_column: int, labels: Sequence[str], hints
         return names.share(test, labels) - names.share(test, headings)
 
     def by_metadata() -> float:
-        across, down = hints.overlap(headings), hints.overlap(labels)
+        across, down = _overlap(hints, headings), _overlap(hints, labels)
         return (across - down) / max(across, down, 0.1)
 
     # Each is positive for samples in columns, and negative for samples in rows.
@@ -118,9 +172,7 @@ def samples_are_columns(grid: Grid, id_column: int, labels: Sequence[str], hints
         by_metadata,
         lambda: by_names(hints.feature_ids.__contains__),
         lambda: by_names(names.is_feature),
-        lambda: float(
-            corner in names.FEATURE_ID or corner in names.LINEAGE or corner in ("species", "genus")
-        ),
+        lambda: float(corner in names.FEATURE_ID | names.LINEAGE | {"species", "genus"}),
         lambda: by_names(names.may_be_feature),
         lambda: float(any(map(names.is_trait, labels))) - float(any(map(names.is_trait, headings))),
         lambda: -float(corner in names.SAMPLE_ID and not grid.text_rows[0]),

@@ -1,13 +1,11 @@
 """Whether values are counts, proportions, other abundances or plain numbers, and whether they are valid."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io.draft import Draft
+from hypertab.io.draft import Draft, first
 from hypertab.reading_options import Units
-from hypertab.wording import count
+from hypertab.wording import count, quoted
 
 _PROBE_CELLS = 200_000
 _SPARSE = 0.3
@@ -31,7 +29,7 @@ def adds_to_whole(totals: np.ndarray) -> bool:
     return len(totals) > 0 and any(np.mean(abs(totals / whole - 1) < 0.005) >= 0.9 for whole in (1, 100))
 
 
-def find_units(values: np.ndarray, *, of_taxa: bool, has_ids: bool = True) -> Units:
+def find_units(values: np.ndarray, of_taxa: bool, has_ids: bool = True) -> Units:
     """`of_taxa` says that the format or the names show the features to be microbial."""
     some = probe(values)
     known = some[np.isfinite(some)]
@@ -50,17 +48,20 @@ def find_units(values: np.ndarray, *, of_taxa: bool, has_ids: bool = True) -> Un
     return "proportions" if totals.max() <= 1.01 or 80 <= totals.max() <= 101 else "abundances"
 
 
-def check_values(draft: Draft, place: Callable[[int, int], str]) -> None:
-    """Refuse what abundances cannot hold. `place` names the cell of a sample and a feature."""
+def check_values(draft: Draft) -> None:
+    """Refuse what abundances cannot hold."""
     if draft.units == "numeric" or draft.values.min() >= 0:
         return
-    negative = draft.values < 0
-    if negative.any():
-        sample, feature = first(negative)
+
+    def by_name(row: int, at: int) -> str:
+        return f"{draft.name}, sample {quoted(draft.samples[row])}, feature {quoted(draft.features[at])}"
+
+    place = draft.locate or by_name
+    if (negative := draft.values < 0).any():
+        cell = first(negative)
         raise InputError(
-            f"{place(sample, feature)}: {draft.values[sample, feature]:g} is negative, and an abundance "
-            "cannot be. Correct the cell. If the table is already transformed, set the units to numeric "
-            "(--units numeric)."
+            f"{place(*cell)}: {draft.values[cell]:g} is negative, and an abundance cannot be. Correct the "
+            "cell. If the table is already transformed, set the units to numeric (--units numeric)."
         )
     gaps = np.isnan(draft.values)
     number = np.count_nonzero(gaps)
@@ -72,8 +73,3 @@ def check_values(draft: Draft, place: Callable[[int, int], str]) -> None:
         )
     draft.values = np.where(gaps, 0.0, draft.values)
     draft.warn(f"Read {count(number, 'empty or NA cell')} in {draft.name} as 0, meaning absent.")
-
-
-def first(cells: np.ndarray) -> tuple[int, int]:
-    sample = int(cells.any(axis=1).argmax())
-    return sample, int(cells[sample].argmax())
