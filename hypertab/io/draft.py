@@ -10,7 +10,7 @@ from hypertab.errors import InputError
 from hypertab.metadata.kinds import Declared
 from hypertab.reading_options import Orientation, ReadOptions, Units
 from hypertab.study import Match
-from hypertab.wording import examples
+from hypertab.wording import count, examples
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,9 @@ class Draft:
     def lineage(self, feature: str) -> str:
         return self.lineages.get(feature, feature)
 
+    def size(self) -> str:
+        return f"{count(len(self.samples), 'sample')} and {count(len(self.features), 'feature')}"
+
     def add_lineages(self, pairs: Iterable[tuple[str, str]]) -> None:
         self.lineages |= {name: lineage for name, lineage in pairs if lineage not in ("", name)}
 
@@ -95,7 +98,7 @@ def first(cells: np.ndarray) -> tuple[int, int]:
 
 
 def repeated(names: Sequence[str]) -> list[str]:
-    return [name for name, times in Counter(names).items() if times > 1]
+    return [] if len(set(names)) == len(names) else [name for name, n in Counter(names).items() if n > 1]
 
 
 def require_unique(file: str, names: Sequence[str], what: str) -> None:
@@ -108,9 +111,7 @@ def require_unique(file: str, names: Sequence[str], what: str) -> None:
 
 def made_unique(names: Sequence[str]) -> list[str]:
     """Number the second and later uses of a name."""
-    taken = set(names)
-    uses: Counter[str] = Counter()
-    unique = []
+    taken, uses, unique = set(names), Counter[str](), []
     for name in names:
         uses[name] += 1
         while uses[name] > 1 and f"{name} ({uses[name]})" in taken:

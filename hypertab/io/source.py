@@ -7,17 +7,19 @@ from functools import cached_property
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from hypertab.errors import InputError
 from hypertab.io.cells.compression import decompress
 from hypertab.io.draft import Unusable
-from hypertab.io.formats.data_frame import FrameGrid, uses_index
+from hypertab.io.formats.data_frame import frame_grids
 from hypertab.io.formats.known_formats import Table, read_file
 from hypertab.io.size_limits import check_bytes
 
-Input = str | PathLike[str] | pd.DataFrame | pd.Series
+Input: TypeAlias = str | PathLike | pd.DataFrame | pd.Series
+Inputs: TypeAlias = Input | Sequence[Input]
 
 
 @dataclass(eq=False)
@@ -50,15 +52,22 @@ class Source:
         return re.sub(endings, "", self.name, flags=re.IGNORECASE) or self.name
 
 
-def open_sources(inputs: Sequence[tuple[str, Input]], id_column: str | None) -> list[Source]:
-    """Each input comes with the name that it gets if it is no file."""
-    frames = {name: pd.DataFrame(item) for name, item in inputs if not isinstance(item, str | PathLike)}
-    if empty := next((name for name, frame in frames.items() if frame.empty), None):
-        raise InputError(f"There are no rows or no columns in {empty}. Give it a row for each sample.")
-    indexed = dict(zip(frames, uses_index([*frames.values()], id_column, len(inputs) == 1), strict=True))
-    return [
-        Source(name, "", [FrameGrid(name, frames[name], indexed[name])])
-        if name in frames
-        else Source.from_path(Path(item))
-        for name, item in inputs
-    ]
+def open_sources(tables: Inputs, metadata: Inputs, chosen: str | None) -> tuple[list[Source], list[Source]]:
+    """`chosen` is the column of IDs, if the user named one."""
+    groups = _by_name("table", tables), _by_name("metadata", metadata)
+    items = groups[0] | groups[1]
+    frames = {key: pd.DataFrame(item) for key, item in items.items() if not isinstance(item, str | PathLike)}
+    grids = frame_grids(frames, chosen, alone=len(items) == 1)
+
+    def opened(name: str) -> Source:
+        return Source(name, "", [grids[name]]) if name in grids else Source.from_path(Path(items[name]))
+
+    return list(map(opened, groups[0])), list(map(opened, groups[1]))
+
+
+def _by_name(role: str, given: Inputs) -> dict[str, Input]:
+    """The names are what messages call a DataFrame."""
+    items = [given] if isinstance(given, Input) else list(given)
+    if not all(isinstance(item, Input) for item in items):
+        raise InputError(f"The {role} must be a path, a pandas DataFrame, or a list of them.")
+    return {f"{role} {at}" if len(items) > 1 else f"the {role}": item for at, item in enumerate(items, 1)}

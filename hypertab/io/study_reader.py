@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from hypertab.io.assemble.table_steps import read_one_table
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints
 from hypertab.io.infer.file_roles import Roles, assign_roles
-from hypertab.io.source import Input, Source, open_sources
+from hypertab.io.source import Inputs, Source, open_sources
 from hypertab.metadata.column import find_column
 from hypertab.metadata.kinds import Declared, Kind
 from hypertab.reading_options import ReadOptions
@@ -25,33 +24,24 @@ from hypertab.study import Study
 from hypertab.wording import examples, quoted
 
 AUTOMATIC = ReadOptions()
+_HOW_READ = ("format", "units", "orientation", "rank", "cutoff", "sheet")
 
 
 def load_study(
-    paths: Input | Sequence[Input],
-    metadata: Input | Sequence[Input] = (),
-    options: ReadOptions = AUTOMATIC,
-    columns: Sequence[str] = (),
+    paths: Inputs, metadata: Inputs = (), options: ReadOptions = AUTOMATIC, columns: Sequence[str] = ()
 ) -> Study:
     """Read tables, taxonomy and metadata: paths, DataFrames or both. `columns` of a table become metadata."""
-    tables = _named("table", paths)
-    sources = open_sources([*tables, *_named("metadata", metadata)], options.id_column)
-    return build_study(sources[: len(tables)], sources[len(tables) :], options, columns)
+    return build_study(*open_sources(paths, metadata, options.id_column), options, columns)
 
 
-def _named(role: str, given: Input | Sequence[Input]) -> list[tuple[str, Input]]:
-    items = [given] if isinstance(given, str | PathLike | pd.DataFrame | pd.Series) else list(given)
-    return [(f"{role} {at}" if len(items) > 1 else f"the {role}", item) for at, item in enumerate(items, 1)]
-
-
-def read_table(path: Input, **options: Any) -> pd.DataFrame:
+def read_table(path: Inputs, **options: Any) -> pd.DataFrame:
     """Samples x features, with text IDs, from a file in any supported format. Takes ReadOptions' fields."""
     try:
         chosen = ReadOptions(**options)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"The option {problem['loc'][0]} cannot be used: {problem['msg']}.") from error
-    return load_study([path], options=chosen).table
+    return load_study(path, options=chosen).table
 
 
 def build_study(
@@ -72,15 +62,17 @@ def build_study(
     for draft, sheets in zip(drafts, pair_metadata(drafts, owners, studies, roles.metadata), strict=True):
         if sheets:
             join(draft, sheets, options, requested)
-    draft = drafts[0] if len(drafts) == 1 else merge(drafts, studies)
+    draft = drafts[0] if len(drafts) == 1 else merge(dict(zip(studies, drafts, strict=True)))
     if draft.match:
         report_match(draft, draft.match)
     _report_unused(draft, roles, options)
     _check_named_columns(draft, roles, options)
     study = _finish(draft, [*sources, *metadata]).with_metadata_columns([*columns, *options.metadata_fields])
     study = with_column_types(study, options.column_types)
-    for column, values in options.leave_out.items():
-        study = _leave_out(study, column, values)
+    for name, values in options.leave_out.items():
+        column = find_column(study.columns, name, "leaving samples out")
+        unwanted = np.any([column.matching(value) for value in values], axis=0)
+        study = study.without(unwanted, f"{column.name} = {', '.join(values)}")
     return study
 
 
@@ -117,9 +109,7 @@ def _report_unused(draft: Draft, roles: Roles, options: ReadOptions) -> None:
 def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> None:
     for name in options.metadata_fields:
         if name not in draft.fields and name not in draft.features:
-            cure = (
-                f"The metadata has {examples(draft.fields, 12)}." if draft.fields else "Check its spelling."
-            )
+            cure = f"There are {examples(draft.fields, 12)}." if draft.fields else "Check its spelling."
             raise InputError(f"There is no column or leading row called {quoted(name)}. {cure}")
     grids = [table for _, table in roles.tables if isinstance(table, Grid)] + [s.grid for s in roles.metadata]
     chosen = options.id_column
@@ -128,26 +118,14 @@ def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> No
         raise InputError(f"No file has a column {quoted(chosen)} to take the sample IDs from.{known}")
 
 
-def _leave_out(study: Study, name: str, values: Sequence[str]) -> Study:
-    column = find_column(study.columns, name, "leaving samples out")
-    unwanted = np.any([column.matching(value) for value in values], axis=0)
-    return study.without(unwanted, f"{column.name} = {', '.join(values)}")
-
-
 def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
     index = pd.Index(draft.samples, dtype=str, name="sample_id")
     return Study(
         table=pd.DataFrame(draft.values, index, pd.Index(draft.features, dtype=str), copy=False),
         metadata=pd.DataFrame(draft.fields, index, dtype=str),
         lineages=draft.lineages,
-        units=draft.units or "counts",
         notes=tuple(draft.notes),
         files=tuple((source.name, source.sha256) for source in sources if source.sha256),
-        format=draft.format,
-        orientation=draft.orientation,
-        rank=draft.rank,
-        cutoff=draft.cutoff,
-        sheet=draft.sheet,
         choices=draft.choices,
         warnings=tuple(draft.warnings),
         costs=tuple(draft.costs),
@@ -155,6 +133,7 @@ def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
         match=draft.match,
         declared=draft.declared,
         unclassified=None if draft.unclassified is None else pd.Series(draft.unclassified, index),
+        **{name: getattr(draft, name) for name in _HOW_READ},
     )
 
 
@@ -167,12 +146,7 @@ def describe(study: Study) -> dict[str, Any]:
         "samples": study.table.shape[0],
         "features": study.table.shape[1],
         "total": int(total) if total.is_integer() else total,
-        "format": study.format,
-        "units": study.units,
-        "orientation": study.orientation,
-        "rank": study.rank,
-        "cutoff": study.cutoff,
-        "sheet": study.sheet,
+        **{name: getattr(study, name) for name in _HOW_READ},
         "empty_samples": [] if study.units == "numeric" else study.table.index[totals == 0].tolist(),
         "metadata_columns": study.metadata.columns.tolist(),
         "column_types": {name: column.kind for name, column in study.columns.items()},

@@ -205,3 +205,66 @@ def test_a_workbook_with_everything(load, counts, same):
     assert load(file.getvalue(), sheet="Top").table.shape == (12, 3)
     with pytest.raises(InputError, match="no sheet 'Nope'"):
         load(file.getvalue(), sheet="Nope")
+
+
+def edited_hdf5(counts, edit):
+    taxonomy = [{"taxonomy": ["k__Bacteria", "p__A", "c__B"]}] * counts.shape[1]
+    file = io.BytesIO(hdf5(biom.Table(counts.to_numpy().T, counts.columns, counts.index, taxonomy)))
+    with h5py.File(file, "r+") as handle:
+        edit(handle)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("way", ["link", "external", "virtual"])
+def test_hdf5_never_reads_another_file(load, counts, write, way):
+    other = str(write(edited_hdf5(counts, lambda _: None), "other.biom"))
+    path = "sample/matrix/data"
+
+    def point_outside(handle):
+        shape = handle[path].shape
+        raw = write(handle[path][()].tobytes(), "raw.bin")
+        del handle[path]
+        if way == "link":
+            handle[path] = h5py.ExternalLink(other, path)
+        elif way == "external":
+            handle.create_dataset(path, shape, float, external=str(raw))
+        else:
+            layout = h5py.VirtualLayout(shape, float)
+            layout[:] = h5py.VirtualSource(other, path, shape)
+            handle.create_virtual_dataset(path, layout)
+
+    with pytest.raises(InputError, match="damaged"):
+        load(edited_hdf5(counts, point_outside))
+
+
+@pytest.mark.parametrize("part", ["indices", "indptr"])
+def test_an_hdf5_index_out_of_bounds_is_refused(load, counts, part):
+    def spoil(handle):
+        handle[f"sample/matrix/{part}"][1] = 10**8
+
+    with pytest.raises(InputError, match="damaged"):
+        load(edited_hdf5(counts, spoil))
+
+
+def test_hdf5_as_other_programs_write_it(load, counts, same):
+    def strip(handle):
+        del handle["sample/metadata"], handle["observation/group-metadata"], handle.attrs["type"]
+        handle["observation/metadata/taxonomy"][0] = ["Bacteria", "", "Bacilli"]
+
+    study = load(edited_hdf5(counts, strip))
+    same(study, counts)
+    assert study.lineages["OTU_1"] == "Bacteria;;Bacilli"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"columns": [{"id": "s"}, {"id": "s"}]}, "duplicate sample IDs: 's'"),
+        ({"data": [[1]]}, "damaged"),
+        ({"rows": [], "shape": [0, 2], "data": [], "matrix_type": "sparse"}, "empty|damaged"),
+    ],
+)
+def test_a_bad_biom_table_is_refused(load, change, message):
+    table = {"rows": [{"id": "o"}], "columns": [{"id": "s"}, {"id": "t"}], "shape": [1, 2], "data": [[1, 2]]}
+    with pytest.raises(InputError, match=message):
+        load(json.dumps(table | {"matrix_type": "dense"} | change))

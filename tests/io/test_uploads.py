@@ -19,7 +19,7 @@ def labels(counts, label):
 def test_files_are_parsed_once(counts, monkeypatch):
     uploads = upload(Uploads(), metadata=labels(counts, ["a", "b"] * 6))
     upload(uploads, counts=counts)
-    monkeypatch.setattr(grid, "parse_numbers", lambda *_: pytest.fail("parsed again"))
+    monkeypatch.setattr(grid, "read_numbers", lambda *_: pytest.fail("parsed again"))
     uploads.choose(leave_out={"label": ("a",)})
     assert len(uploads.study.table) == 6
 

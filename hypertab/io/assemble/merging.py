@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import PurePath
 
 import numpy as np
@@ -16,12 +17,14 @@ from hypertab.study import Match
 from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
 from hypertab.wording import count, examples
 
+_Key = Callable[[str, str], str]
+_Lineages = Mapping[str, str]
 _GENUS = RANKS.index("genus")
 OTU_NUMBER = re.compile(r"(?:z?otu|asv|sv|denovo)[ _.-]?\d+", re.IGNORECASE)
 _LEAST_OVERLAP = 0.1
 
 
-def _spelling(name: str, _: str) -> str:
+def _spelling(name: str, _: str = "") -> str:
     """R writes a dot for each mark, and an X before a digit."""
     return re.sub(r"[\W_]", ".", re.sub(r"^X(?=\d)", "", name)).casefold()
 
@@ -55,25 +58,19 @@ def _differ(one: str, other: str, levels: Sequence[int]) -> bool:
 
 
 def match_features(
-    known: Sequence[str],
-    known_lineages: Mapping[str, str],
-    new: Sequence[str],
-    new_lineages: Mapping[str, str],
+    known: Sequence[str], known_lineages: _Lineages, new: Sequence[str], new_lineages: _Lineages
 ) -> dict[str, str]:
     """New name -> known name, one to one: by name, else by lineage where only one feature has it."""
 
     def clash(name: str, partner: str) -> bool:
         lineages = new_lineages.get(name, name), known_lineages.get(partner, partner)
-        if _spelling(name, "") != _spelling(partner, ""):
+        if _spelling(name) != _spelling(partner):
             return _differ(*lineages, [0])
         # Every run numbers its OTUs from 1, so only the lineage can show that two are not the same.
-        return bool(OTU_NUMBER.fullmatch(name)) and (
-            _differ(*lineages, [0]) or _differ(*lineages, range(_GENUS + 1))
-        )
+        numbered = bool(OTU_NUMBER.fullmatch(name))
+        return numbered and (_differ(*lineages, [0]) or _differ(*lineages, range(_GENUS + 1)))
 
-    def unique_keys(
-        key: Callable[[str, str], str], features: Sequence[str], lineages: Mapping[str, str]
-    ) -> dict[str, str]:
+    def by_key(key: _Key, features: Sequence[str], lineages: _Lineages) -> dict[str, str]:
         keys = [key(name, lineages.get(name, name)) for name in features]
         times = Counter(keys)
         return {text: name for text, name in zip(keys, features, strict=True) if text and times[text] == 1}
@@ -84,8 +81,8 @@ def match_features(
     for key in (_spelling, _whole_lineage, _taxon_alone):
         if not free or len(matches) == len(new):
             break
-        partners = unique_keys(key, known, known_lineages)
-        for text, name in unique_keys(key, new, new_lineages).items():
+        partners = by_key(key, known, known_lineages)
+        for text, name in by_key(key, new, new_lineages).items():
             if name not in matches and partners.get(text) in free and not clash(name, partners[text]):
                 matches[name] = partners[text]
                 free.remove(partners[text])
@@ -93,26 +90,23 @@ def match_features(
 
 
 def study_names(sources: Sequence[Source]) -> list[str]:
-    stems = [source.stem for source in sources]
-    folders = [PurePath(source.folder).name for source in sources]
+    stems, folders = [source.stem for source in sources], [PurePath(s.folder).name for s in sources]
     if repeated(stems) and all(folders) and len(set(folders)) > 1:
-        both = [f"{folder}/{stem}" for folder, stem in zip(folders, stems, strict=True)]
-        return made_unique(both if repeated(folders) else folders)
+        stems = list(map("{}/{}".format, folders, stems)) if repeated(folders) else folders
     return made_unique(stems)
 
 
-def merge(drafts: Sequence[Draft], studies: Sequence[str]) -> Draft:
-    merged = Draft(
-        "the merged table", " and ".join(dict.fromkeys(d.format for d in drafts)), [], [], np.empty(0)
-    )
-    one_sample_each = all(len(draft.samples) == 1 for draft in drafts)
-    for draft, study in zip(drafts, studies, strict=True):
+def merge(tables: Mapping[str, Draft]) -> Draft:
+    """`tables` has each table under the name of its study."""
+    drafts = list(tables.values())
+    formats = " and ".join(dict.fromkeys(draft.format for draft in drafts))
+    merged = Draft("the merged table", formats, [], [], np.empty(0))
+    profiles = all(len(draft.samples) == 1 for draft in drafts)
+    for study, draft in tables.items():
         label = f"{study}: " if study not in draft.name else ""
-        merged.notes += [
-            label + note for note in draft.notes if not one_sample_each or note in draft.warnings
-        ]
+        merged.notes += [label + note for note in draft.notes if not profiles or note in draft.warnings]
         merged.warnings += [label + note for note in draft.warnings]
-        merged.costs += [label + note for note in draft.costs if not one_sample_each]
+        merged.costs += [label + note for note in draft.costs if not profiles]
         merged.questions += draft.questions
         merged.choices |= draft.choices
         merged.declared |= draft.declared
@@ -120,28 +114,23 @@ def merge(drafts: Sequence[Draft], studies: Sequence[str]) -> Draft:
         found = {getattr(draft, setting) for draft in drafts}
         setattr(merged, setting, found.pop() if len(found) == 1 else None)
 
-    columns = [
-        _add_features(merged, draft, study, one_sample_each)
-        for draft, study in zip(drafts, studies, strict=True)
-    ]
-    total = sum(len(draft.samples) for draft in drafts)
-    check_shape("The merged table", total, len(merged.features))
-    blocks = _in_common_units(merged, drafts)
-    merged.values = np.full((total, len(merged.features)), np.nan if merged.units == "numeric" else 0.0)
-    start = 0
-    for block, positions in zip(blocks, columns, strict=True):
-        merged.values[start : start + len(block), positions] = block
-        start += len(block)
-    _add_samples(merged, drafts, studies)
-    if not one_sample_each:
-        _add_study_column(
-            merged, [study for d, study in zip(drafts, studies, strict=True) for _ in d.samples]
-        )
+    columns = [_add_features(merged, draft, study, profiles) for study, draft in tables.items()]
+    origins = [study for study, draft in tables.items() for _ in draft.samples]
+    check_shape("The merged table", len(origins), len(merged.features))
+    blocks, ends = _in_common_units(merged, drafts), np.cumsum([len(draft.samples) for draft in drafts])
+    merged.values = np.full((ends[-1], len(merged.features)), np.nan if merged.units == "numeric" else 0.0)
+    for block, end, positions in zip(blocks, ends, columns, strict=True):
+        merged.values[end - len(block) : end, positions] = block
+    _add_samples(merged, tables)
+    if not profiles:
+        name = next((name for name in merged.fields if name.lower() == "study"), "study")
+        if name not in merged.fields:
+            merged.notes.append("Added the metadata column 'study', which says where each sample is from.")
+        merged.fields[name] = [old or new for old, new in zip_longest(merged.fields.get(name, ()), origins)]
     everywhere = len(set.intersection(*map(set, columns)))
     merged.notes.append(
-        f"Merged {len(drafts)} tables into {count(total, 'sample')} and "
-        f"{count(len(merged.features), 'feature')}, of which {everywhere:,} are in every table. A feature "
-        f"that a table lacks is {'missing' if merged.units == 'numeric' else '0'} there."
+        f"Merged {len(drafts)} tables into {merged.size()}, of which {everywhere:,} are in every table. A "
+        f"feature that a table lacks is {'missing' if merged.units == 'numeric' else '0'} there."
     )
     if not merged.lineages and names.share(OTU_NUMBER.fullmatch, merged.features) > 0.5:
         merged.warn(
@@ -163,9 +152,8 @@ def _add_features(merged: Draft, draft: Draft, study: str, may_differ: bool) -> 
             "taxonomy and collapse to one rank (--rank genus), or load one table at a time."
         )
     added = [name for name in draft.features if name not in matches]
-    before = len(merged.features)
     merged.features = made_unique([*merged.features, *added])
-    matches |= dict(zip(added, merged.features[before:], strict=True))
+    matches |= dict(zip(reversed(added), reversed(merged.features), strict=False))
     merged.lineages = {matches[name]: lineage for name, lineage in draft.lineages.items()} | merged.lineages
     positions = {name: at for at, name in enumerate(merged.features)}
     return [positions[matches[name]] for name in draft.features]
@@ -180,10 +168,8 @@ def _in_common_units(merged: Draft, drafts: Sequence[Draft]) -> list[np.ndarray]
             "cannot be merged. Use untransformed tables, or set the units (--units)."
         )
     totals = [draft.values.sum(axis=1, keepdims=True) for draft in drafts]
-    percent_and_fractions = (
-        units == {"proportions"} and len({total.max() > 1.01 for total in totals if total.any()}) > 1
-    )
-    if len(units) == 1 and not percent_and_fractions:
+    in_percent = {total.max() > 1.01 for total in totals if total.any() and units == {"proportions"}}
+    if len(units) == 1 and len(in_percent) < 2:
         merged.units = units.pop()
         return [draft.values for draft in drafts]
     merged.units = "proportions"
@@ -191,56 +177,36 @@ def _in_common_units(merged: Draft, drafts: Sequence[Draft]) -> list[np.ndarray]
     return [draft.values / np.where(total > 0, total, 1) for draft, total in zip(drafts, totals, strict=True)]
 
 
-def _add_samples(merged: Draft, drafts: Sequence[Draft], studies: Sequence[str]) -> None:
+def _add_samples(merged: Draft, tables: Mapping[str, Draft]) -> None:
+    drafts = tables.values()
     written = [sample for draft in drafts for sample in draft.samples]
-    colliding = repeated(written)
-    shared = set(colliding)
-    if shared:
-        rows = [
-            (name, hash(merged.values[at].tobytes())) for at, name in enumerate(written) if name in shared
-        ]
-        if len(set(rows)) == len(shared):
+    if shared := dict.fromkeys(repeated(written)):
+        rows = {(id_, hash(merged.values[at].tobytes())) for at, id_ in enumerate(written) if id_ in shared}
+        if len(rows) == len(shared):
             raise InputError(
-                f"The tables hold the same samples with the same values ({examples(colliding)}), which "
+                f"The tables hold the same samples with the same values ({examples(shared)}), which "
                 "would be counted twice. Remove one of the tables, or the copies."
             )
         merged.warn(
             f"Put the study's name before {count(len(shared), 'sample ID')} found in more than one table: "
-            f"{examples(colliding)}. They count as different samples: if they are from the same subjects, "
+            f"{examples(shared)}. They count as different samples: if they are from the same subjects, "
             "choose a subject column (--group)."
         )
-
-    def renamed(samples: Sequence[str], study: str) -> list[str]:
-        return [f"{study}:{sample}" if sample in shared else sample for sample in samples]
-
-    pairs = list(zip(drafts, studies, strict=True))
-    merged.samples = made_unique([name for draft, study in pairs for name in renamed(draft.samples, study)])
+    lacking = []
+    for study, draft in tables.items():
+        renamed = {name: f"{study}:{name}" if name in shared else name for name in draft.samples}
+        merged.samples += renamed.values()
+        unmatched = draft.match.only_in_table if draft.match else () if draft.fields else draft.samples
+        lacking += [renamed[name] for name in unmatched]
+    merged.samples = made_unique(merged.samples)
     for name in dict.fromkeys(name for draft in drafts for name in draft.fields):
         merged.fields[name] = [cell for d in drafts for cell in d.fields.get(name, [""] * len(d.samples))]
     if any(draft.unclassified is not None for draft in drafts):
         shares = [np.zeros(len(d.samples)) if d.unclassified is None else d.unclassified for d in drafts]
         merged.unclassified = np.concatenate(shares)
-    if any(draft.match for draft in drafts):
-        matches = [draft.match or Match(0, () if draft.fields else tuple(draft.samples)) for draft in drafts]
+    if matches := [draft.match for draft in drafts if draft.match]:
         repairs = tuple(pair for match in matches for pair in match.repairs)
         repaired = any(match.repaired for match in matches)
         used = {*written, *(partner for _, partner in repairs if repaired)}
-        merged.match = Match(
-            sum(match.matched for match in matches),
-            tuple(
-                n for m, study in zip(matches, studies, strict=True) for n in renamed(m.only_in_table, study)
-            ),
-            tuple(dict.fromkeys(n for match in matches for n in match.only_in_metadata if n not in used)),
-            repairs,
-            repaired,
-        )
-
-
-def _add_study_column(merged: Draft, origins: list[str]) -> None:
-    name = next((name for name in merged.fields if name.lower() == "study"), "study")
-    held = merged.fields.get(name)
-    merged.fields[name] = (
-        origins if held is None else [old or new for old, new in zip(held, origins, strict=True)]
-    )
-    if held is None:
-        merged.notes.append("Added the metadata column 'study', which says which table each sample is from.")
+        extra = dict.fromkeys(name for m in matches for name in m.only_in_metadata if name not in used)
+        merged.match = Match(sum(m.matched for m in matches), tuple(lacking), tuple(extra), repairs, repaired)

@@ -38,21 +38,17 @@ class Metadata:
     @cached_property
     def id_columns(self) -> dict[str, list[str]]:
         """The columns that could hold the IDs, likeliest first."""
-        grid, first = self.grid, self.grid.used_columns[0]
-        ranked = []
+        grid, named, others = self.grid, {}, {}
         for name, at in self.columns.items():
-            cells = grid.column(at)
-            filled = [cell for cell in cells if cell]
-            named = grid.keys[at] in names.SAMPLE_ID
+            filled = list(filter(None, grid.column(at)))
             # Measurements can equal numeric IDs by chance.
             label_like = grid.text_columns[at] or not names.is_metadata(name) or names.is_outcome(name)
-            if named or at == first or (label_like and len(set(filled)) > 0.9 * len(filled)):
-                ranked.append((not named, name, cells))
-        ranked.sort(key=lambda entry: entry[0])
-        if len(ranked) > 1 and not ranked[0][0]:
-            # Beside a column that is called the sample ID, a count of the rows is none.
-            ranked[1:] = [entry for entry in ranked[1:] if not is_row_numbers(entry[2])]
-        return {name: cells for _, name, cells in ranked}
+            if grid.keys[at] in names.SAMPLE_ID:
+                named[name] = grid.column(at)
+            elif at == grid.used_columns[0] or (label_like and len(set(filled)) > 0.9 * len(filled)):
+                others[name] = grid.column(at)
+        # Beside a column that is called the sample ID, a count of the rows is none.
+        return named | {name: ids for name, ids in others.items() if not (named and is_row_numbers(ids))}
 
     @cached_property
     def loose_ids(self) -> list[frozenset[str]]:

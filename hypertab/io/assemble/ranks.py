@@ -23,16 +23,15 @@ def drop_bookkeeping(draft: Draft) -> np.ndarray:
     words = (*_BOOKKEEPING, "unclassified") if draft.format == "MetaPhlAn" else _BOOKKEEPING
     found = [at for at, name in enumerate(draft.features) if name.startswith(words)]
     found = [at for at in found if draft.features[at].partition("|")[0] in words]
-    if not found or (draft.units == "numeric" and draft.features[found[0]] == "-1"):
+    plain, shown = draft.units == "numeric", examples(draft.features[at] for at in found)
+    if not found or (plain and draft.features[found[0]] == "-1"):
         return np.zeros(len(draft.samples))
     if len(found) == len(draft.features):
-        raise InputError(f"{draft.name} holds only {examples(draft.features)}: nothing was classified.")
-    held = draft.values[:, found].sum(axis=1)
-    draft.notes.append(f"Left out the bookkeeping rows {examples([draft.features[at] for at in found])}.")
+        raise InputError(f"{draft.name} holds only {shown}: nothing was classified.")
+    held, whole = draft.values[:, found].sum(axis=1), draft.values.sum(axis=1)
+    draft.notes.append(f"Left out the bookkeeping rows {shown}.")
     draft.keep_features(sorted(set(range(len(draft.features))) - set(found)))
-    if draft.units == "numeric":
-        return np.zeros(len(draft.samples))
-    draft.unclassified = _fraction(held, held + draft.values.sum(axis=1))
+    draft.unclassified = None if plain else _fraction(held, whole)
     return held
 
 
@@ -48,26 +47,20 @@ def _parents(features: list[str]) -> dict[int, int]:
     bare = [name.rstrip(";") for name in features]
     if not any(b.startswith(a) and b[len(a) : len(a) + 1] in marks for a, b in pairwise(sorted(bare))):
         return {}
-    positions = {name: at for at, name in enumerate(bare)}
-    cut = re.compile(r"[;|]|\.+(?=[a-z]__)")
-    parents = {}
-    for at, name in enumerate(bare):
-        prefixes = (name[: mark.start()] for mark in reversed(list(cut.finditer(name))))
-        if (parent := next((positions[text] for text in prefixes if text in positions), None)) is not None:
-            parents[at] = parent
-    return parents
+    positions, cut = {name: at for at, name in enumerate(bare)}, re.compile(r"[;|]|\.+(?=[a-z]__)")
+    # The longest prefix comes last, and wins.
+    prefixes = ((at, name[: mark.start()]) for at, name in enumerate(bare) for mark in cut.finditer(name))
+    return {at: positions[prefix] for at, prefix in prefixes if prefix in positions}
 
 
-def _lists_every_rank(features: list[str], parents: dict[int, int]) -> bool:
-    """Transformed ranks no longer add up, but nearly every clade still has its parent in the table."""
-    direct = sum(features[child].rpartition("|")[0] == features[parent] for child, parent in parents.items())
-    return direct >= max(10, 0.9 * len(features))
-
-
-def _are_totals(values: np.ndarray, parents: dict[int, int]) -> bool:
+def _are_totals(draft: Draft, parents: dict[int, int]) -> bool:
     """A short lineage may instead hold only the reads that were classified no further."""
-    some = probe(values)
-    children = defaultdict(list)
+    # Transformed ranks no longer add up, but nearly every clade still has its parent in the table.
+    features = draft.features
+    direct = sum(features[child].rpartition("|")[0] == features[parent] for child, parent in parents.items())
+    if draft.format == "MetaPhlAn" or direct >= max(10, 0.9 * len(features)):
+        return True
+    some, children = probe(draft.values), defaultdict(list)
     for child, parent in parents.items():
         children[parent].append(child)
     covers, equals = [], []
@@ -82,35 +75,20 @@ def _are_totals(values: np.ndarray, parents: dict[int, int]) -> bool:
 
 def _nested_top(values: np.ndarray, levels: list[int]) -> list[int]:
     """For names that give their rank but no lineage: the highest rank's features, if it holds the others."""
-    members = [
-        [at for at, found in enumerate(levels) if found == level] for level in sorted(set(levels) - {-1})
-    ]
+    members = [np.flatnonzero(np.equal(levels, level)).tolist() for level in sorted(set(levels) - {-1})]
     totals = [probe(values)[:, positions].sum(axis=1) for positions in members]
     nested = len(totals) > 1 and all(np.all(high >= 0.99 * low) for high, low in pairwise(totals))
     return members[0] if nested and totals[-1].sum() > 0.1 * totals[0].sum() else []
 
 
 def pick_stacked_rank(draft: Draft, wanted: str | None, bookkeeping: np.ndarray) -> None:
-    parents = _parents(draft.features)
-    if parents and not (
-        draft.format == "MetaPhlAn"
-        or _lists_every_rank(draft.features, parents)
-        or _are_totals(draft.values, parents)
-    ):
+    parents, everything = _parents(draft.features), len(draft.features)
+    single_level = names.share(lambda name: len(split_lineage(draft.lineage(name))) == 1, draft.features)
+    if not (_are_totals(draft, parents) if parents else single_level >= 0.6):
         return
-    if (
-        not parents
-        and names.share(lambda name: len(split_lineage(draft.lineage(name))) == 1, draft.features) < 0.6
-    ):
-        return
-    everything = len(draft.features)
     written = draft.features if parents else map(draft.lineage, draft.features)
     levels = [(split_lineage(name) or [(-1, "")])[-1][0] for name in written]
-    tops = (
-        [at for at in range(everything) if at not in parents]
-        if parents
-        else _nested_top(draft.values, levels)
-    )
+    tops = sorted(range(everything) - parents.keys()) if parents else _nested_top(draft.values, levels)
     if not tops:
         return
     whole = draft.values[:, tops].sum(axis=1) + bookkeeping
@@ -149,23 +127,19 @@ def drop_organelles(draft: Draft) -> None:
     kept = [at for at, name in enumerate(draft.features) if not _ORGANELLE.search(draft.lineage(name))]
     if not kept:
         raise InputError(f"Every feature of {draft.name} is a chloroplast or a mitochondrion. Keep them.")
-    if len(kept) == len(draft.features):
-        has_taxonomy = draft.lineages or names.share(names.may_be_shared, draft.features)
-        if has_taxonomy:
-            draft.charge(f"{draft.name} has no chloroplast or mitochondrial features to drop.")
-        else:
-            draft.warn(
-                f"No organelles could be dropped: {draft.name} has no taxonomy. Add the taxonomy file."
-            )
-        return
-    before, features = draft.values.sum(axis=1), len(draft.features)
-    draft.keep_features(kept)
-    after = draft.values.sum(axis=1)
-    draft.charge(
-        f"Dropping chloroplasts and mitochondria cost {count(features - len(kept), 'feature')} and "
-        f"{1 - after.sum() / (before.sum() or 1):.1%} of the total, and emptied "
-        f"{count(np.count_nonzero((before > 0) & (after == 0)), 'sample')}."
-    )
+    if dropped := len(draft.features) - len(kept):
+        before = draft.values.sum(axis=1)
+        draft.keep_features(kept)
+        after = draft.values.sum(axis=1)
+        draft.charge(
+            f"Dropping chloroplasts and mitochondria cost {count(dropped, 'feature')} and "
+            f"{1 - after.sum() / (before.sum() or 1):.1%} of the total, and emptied "
+            f"{count(np.count_nonzero((before > 0) & (after == 0)), 'sample')}."
+        )
+    elif draft.lineages or names.share(names.may_be_shared, draft.features):
+        draft.charge(f"{draft.name} has no chloroplast or mitochondrial features to drop.")
+    else:
+        draft.warn(f"No organelles could be dropped: {draft.name} has no taxonomy. Add the taxonomy file.")
 
 
 def offer_collapsing(draft: Draft) -> None:
@@ -188,11 +162,8 @@ def collapse(draft: Draft, rank: str) -> None:
     if draft.rank == rank:
         return
     if draft.units == "numeric":
-        raise InputError(
-            f"{draft.name} holds plain numbers, which cannot be summed to a rank. Unset the rank."
-        )
-    depth = RANKS.index(rank) + 1
-    groups = defaultdict(list)
+        raise InputError(f"{draft.name} holds plain numbers, which cannot be summed. Unset the rank.")
+    depth, groups = RANKS.index(rank) + 1, defaultdict(list)
     for at, name in enumerate(draft.features):
         groups[parse_lineage(draft.lineage(name))[:depth]].append(at)
     if not any(lineage[-1] for lineage in groups):
@@ -200,10 +171,8 @@ def collapse(draft: Draft, rank: str) -> None:
             f"{draft.name} cannot be collapsed to {rank}: no feature has a lineage that names one. "
             "Add the taxonomy file, or choose a higher rank (--rank)."
         )
-    before = len(draft.features)
+    summed = f"summed {count(len(draft.features), 'feature')} into {len(groups):,}"
+    draft.charge(f"Collapsing to {rank} {summed}; no reads were lost.")
     draft.values = np.column_stack([draft.values[:, members].sum(axis=1) for members in groups.values()])
     draft.features = [";".join(prefixed(*level) for level in enumerate(lineage)) for lineage in groups]
     draft.lineages, draft.rank = {}, rank
-    draft.charge(
-        f"Collapsing to {rank} summed {count(before, 'feature')} into {len(groups):,}; no reads were lost."
-    )

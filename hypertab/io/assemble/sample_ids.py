@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 _SUFFIX = re.compile(
     r"(?:[._-](?:profiled?|metaphlan\d?|bugs[._]list|taxonomic|abundance|coverage|rpks?|cpm|relab|bracken"
@@ -10,11 +11,8 @@ _SUFFIX = re.compile(
     r"|txt|tsv|fastq|fq|gz))+$",
     re.IGNORECASE,
 )
+_without_suffix = partial(_SUFFIX.sub, "")
 _NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,15})?(?:[eE][+-]?\d{1,2})?")
-
-
-def _without_suffix(name: str) -> str:
-    return _SUFFIX.sub("", name)
 
 
 def _as_r_names_it(name: str) -> str:

@@ -4,21 +4,19 @@ from copy import copy
 
 from hypertab.errors import InputError
 from hypertab.io.assemble import ranks
+from hypertab.io.assemble.pairing import Taxonomies
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints, require_unique
 from hypertab.io.formats import humann
 from hypertab.io.formats.known_formats import Table, read_grid
 from hypertab.io.formats.taxonomy_table import annotate
 from hypertab.io.infer.units import check_values, find_units
-from hypertab.wording import count
 
 
-def read_one_table(table: Table, hints: Hints, taxonomies: list[tuple[str, dict[str, str]]]) -> Draft:
+def read_one_table(table: Table, hints: Hints, taxonomies: Taxonomies) -> Draft:
     options = hints.options
     if isinstance(table, Draft):
-        draft = Draft(
-            **{name: part if name == "values" else copy(part) for name, part in vars(table).items()}
-        )
+        draft = Draft(**{key: part if key == "values" else copy(part) for key, part in vars(table).items()})
     else:
         draft = read_grid(table, hints) if isinstance(table, Grid) else table(hints)
     if not draft.values.size:
@@ -28,9 +26,7 @@ def read_one_table(table: Table, hints: Hints, taxonomies: list[tuple[str, dict[
     draft.units = options.units or draft.units or find_units(draft.values, of_taxa=True)
     check_values(draft)
     if options.orientation and draft.orientation is None:
-        draft.notes.append(
-            f"The orientation that was set does not apply: {draft.format} files have only one."
-        )
+        draft.notes.append(f"The orientation set does not apply: {draft.format} files have only one.")
 
     humann.drop_parts(draft)
     ranks.pick_stacked_rank(draft, options.rank, ranks.drop_bookkeeping(draft))
@@ -40,20 +36,15 @@ def read_one_table(table: Table, hints: Hints, taxonomies: list[tuple[str, dict[
         # Stacked ranks added up to several times the whole.
         draft.units = options.units or find_units(draft.values, of_taxa=True)
     ranks.report_coverage(draft)
-    for file, taxonomy in taxonomies:
+    for _, file, taxonomy in taxonomies:
         annotate(draft, file, taxonomy)
     ranks.offer_collapsing(draft)
-    draft.notes.insert(0, _summary(draft))
+    kind = "" if draft.format == "table" else f" ({draft.format})"
+    way = f", {draft.orientation.replace('-', ' ')}" if draft.orientation else ""
+    units = "plain numbers, not abundances" if draft.units == "numeric" else draft.units
+    draft.notes.insert(0, f"Read {draft.name}{kind}: {draft.size()}{way}. The values are {units}.")
     if options.drop_organelles:
         ranks.drop_organelles(draft)
     if options.rank:
         ranks.collapse(draft, options.rank)
     return draft
-
-
-def _summary(draft: Draft) -> str:
-    kind = "" if draft.format == "table" else f" ({draft.format})"
-    size = f"{count(len(draft.samples), 'sample')} and {count(len(draft.features), 'feature')}"
-    way = f", {draft.orientation.replace('-', ' ')}" if draft.orientation else ""
-    units = "plain numbers, not abundances" if draft.units == "numeric" else draft.units
-    return f"Read {draft.name}{kind}: {size}{way}. The values are {units}."

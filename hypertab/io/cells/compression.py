@@ -14,6 +14,7 @@ from hypertab.errors import InputError
 from hypertab.io.size_limits import MAX_CELLS, check_bytes, check_cells, check_size
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_DAMAGE: tuple[type[BaseException], ...] = (OSError, EOFError, ValueError, RuntimeError, zlib.error)
 _UNMEASURED_BYTES = 2**27
 
 
@@ -24,7 +25,7 @@ def refusing_damage(name: str, kind: str, *errors: type[BaseException]) -> Itera
         yield
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, *errors) as error:
+    except _DAMAGE + errors as error:
         problem = f"{name} cannot be read as {kind}: it is cut short or damaged."
         raise InputError(f"{problem} Download or export it again.") from error
 

@@ -16,16 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hypertab.errors import InputError
-from hypertab.io.cells.compression import refusing_damage
 from hypertab.io.cells.grid import Grid, stacked
 from hypertab.io.cells.numerals import NUMBER
 from hypertab.io.infer.name_clues import FEATURE_ID, is_id_heading, key
 from hypertab.io.size_limits import MAX_LINES, check_cells
 from hypertab.wording import count, quoted
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _PROBE_LINES = 60
-_PROBE_CHARACTERS = 2**18
 _LONGEST_CELL_LINES = 50
 # Arrow is quick on each cell but pays for each column, so csv is quicker on fewer rows than this.
 _ARROW_ROWS = 200
@@ -35,17 +32,16 @@ def read_delimited(name: str, data: bytes) -> Grid:
     lines = _lines(name, data)
     delimiter = _find_delimiter(lines)
     check_cells(name, 1, max(line.count(delimiter) for line in lines[:3]))
-    with refusing_damage(name, "a table", csv.Error):
-        _tidy(lines, delimiter)
-        return build_grid(name, lines, delimiter, complete=data.endswith((b"\n", b"\r", b"\0")))
+    _tidy(lines, delimiter)
+    return build_grid(name, lines, delimiter, complete=data.endswith((b"\n", b"\r", b"\0")))
 
 
 def _lines(name: str, data: bytes) -> list[str]:
     from charset_normalizer import from_bytes
 
-    # Names and codes look like noise in any encoding, so how the text looks is given little say.
-    best = from_bytes(data, steps=1, chunk_size=8, threshold=1.0, cp_isolation=_ENCODINGS).best()
-    if best is None or re.search("[\x01-\x08]|\0\0\0", str(best)[:4096]):
+    # Names and codes look like noise in any encoding, so no chunk is judged: the first that fits is taken.
+    best = from_bytes(data, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None or re.search("[\x01-\x08\x0e-\x19]|\0\0\0", str(best)[:4096]):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a BIOM, QIIME 2 or Excel file. "
             "Export the table as CSV (UTF-8); from R, use write.csv."
@@ -61,12 +57,12 @@ def _lines(name: str, data: bytes) -> list[str]:
 def _probe(lines: Iterable[str]) -> list[str]:
     """The first lines: enough to get past any titles, but few of a very wide table."""
     probe = list(islice(lines, _PROBE_LINES))
-    long = [at for at, line in enumerate(probe, 1) if len(line) > 1000]
-    return probe[: long[7]] if len(long) > 7 else probe
+    long = [at for at, line in enumerate(probe, 1) if len(line) > 2000]
+    return probe[: long[11]] if len(long) > 11 else probe
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    probe = [re.sub(r'"[^"]*"', "q", line[:_PROBE_CHARACTERS]).strip(" ") for line in _probe(lines)]
+    probe = [re.sub(r'"[^"]*"', "q", line).strip(" ") for line in _probe(lines)]
     probe = [line for line in probe if line]
     if probe and (stated := re.fullmatch(r"sep=([,;|\t])[,;\t]*", probe[0])):
         return stated[1]
@@ -95,7 +91,10 @@ def as_line(cells: Iterable[str], delimiter: str) -> str:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter)) if '"' in line else line.split(delimiter)
+    with suppress(csv.Error):  # A cell too long for csv shows that the quotes were not meant as such.
+        if '"' in line:
+            return next(csv.reader([line], delimiter=delimiter))
+    return line.split(delimiter)
 
 
 def _tidy(lines: list[str], delimiter: str) -> None:
@@ -103,7 +102,7 @@ def _tidy(lines: list[str], delimiter: str) -> None:
     spaced = any(f"{delimiter} " in line for line in _probe(lines))
     for at, line in enumerate(lines):
         unpaired = '"' in line and line.count('"') % 2 == 1
-        if unpaired or delimiter == " " or (spaced and '"' in line):
+        if unpaired or (delimiter == " " and "  " in f" {line} ") or (spaced and '"' in line):
             ahead = (text.strip(" ") + "\n" for text in lines[at : at + _LONGEST_CELL_LINES])
             reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=unpaired)
             try:
@@ -238,12 +237,9 @@ def _is_detail(rows: list[list[str]], index: int, positions: list[int]) -> bool:
         return True
     if _filled(rows[index]) != 2 or is_id_heading(first):
         return False
-    for later in range(index + 1, min(index + 8, len(rows) - 1)):
-        after_gap = positions[later] > positions[later - 1] + 1
-        row = rows[later]
-        if (row[0] and is_id_heading(row[0])) or (after_gap and _filled(row) > 2):
-            return True
-    return False
+    below = range(index + 1, min(index + 8, len(rows) - 1))
+    after_gap = any(positions[at] > positions[at - 1] + 1 and _filled(rows[at]) > 2 for at in below)
+    return after_gap or any(rows[at][0] and is_id_heading(rows[at][0]) for at in below)
 
 
 def _lacks_corner(header: list[str], rows: list[list[str]]) -> bool:
@@ -252,7 +248,6 @@ def _lacks_corner(header: list[str], rows: list[list[str]]) -> bool:
     longer = [row for row in rows if _extent(row) == named + 1]
     if not header[0] or not longer or any(len(row) <= named for row in rows[:-1]):
         return False
-    padded = len(header) > named
-    if padded and (is_id_heading(header[0]) or 2 * len(longer) <= len(rows)):
+    if len(header) > named and (is_id_heading(header[0]) or 2 * len(longer) <= len(rows)):
         return False
     return not (key(header[0]) in FEATURE_ID and _numbers(longer[0][:2]))

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Callable
 from io import BytesIO
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from hypertab.io.draft import Draft
 from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import MAX_JSON_BYTES, check_bytes, check_shape, check_size
 
+_ATTRIBUTES = ("id", "type", "creation-date", "generated-by")
 _DAMAGE = (LookupError, TypeError, AttributeError, OverflowError)
 
 
@@ -62,14 +64,11 @@ def read_hdf5(name: str, data: bytes) -> list[Draft]:
 
         by_sample = checked("sample", shape)
         # Other programs leave out parts that biom-format insists on. Only the copy in memory is changed.
-        file.attrs.update(
-            dict.fromkeys(("id", "type", "creation-date", "generated-by"), ""), shape=shape[::-1]
-        )
-        for axis in ("sample", "observation"):
-            for part in {f"{axis}/group-metadata", *({f"{axis}/metadata"} & datasets.keys())} & links.keys():
-                del file[part]
-            file.require_group(f"{axis}/metadata")
-            file.require_group(f"{axis}/group-metadata")
+        file.attrs.update(dict.fromkeys(_ATTRIBUTES, ""), shape=shape[::-1])
+        for path in map("/".join, product(("sample", "observation"), ("metadata", "group-metadata"))):
+            if path in datasets or (path in links and "group" in path):
+                del file[path]
+            file.require_group(path)
         # By default it drops the empty levels of a lineage, which moves the others to the wrong ranks.
         whole = dict.fromkeys(("taxonomy", "Taxonomy"), _text)
         draft = _read(name, "BIOM 2", lambda table: table.from_hdf5(file, parse_fs=whole))

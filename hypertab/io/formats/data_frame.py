@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hypertab.errors import InputError
 from hypertab.io.cells.grid import Grid, stacked
 from hypertab.io.cells.numerals import read_numbers
+from hypertab.io.draft import repeated
 from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import check_cells
 
@@ -16,6 +18,8 @@ class FrameGrid(Grid):
     """Only the columns that are not numeric are among its `cells`."""
 
     def __init__(self, name: str, frame: pd.DataFrame, indexed: bool) -> None:
+        if frame.empty:
+            raise InputError(f"There are no rows or no columns in {name}. Give it a row for each sample.")
         check_cells(name, *frame.shape)
         self.indexed, self.numbered = indexed, _is_numbered(frame)
         header = [title or "" for title in frame.index.names if indexed] + frame.columns.tolist()
@@ -58,21 +62,24 @@ def _is_numbered(frame: pd.DataFrame) -> bool:
     return index.name is None and index.dtype.kind in "iu" and set(index) == set(range(len(index)))
 
 
-def _holds_ids(frame: pd.DataFrame, chosen: str | None) -> bool:
+def _holds_ids(frame: pd.DataFrame, chosen: str | None, shared: set[str]) -> bool:
     """Whether the index is left over from numbering the rows, and a column has the IDs."""
     if frame.index.name is not None or frame.index.dtype.kind not in "iu":
         return False
-    numbered = _is_numbered(frame)
-    for at, (title, dtype) in enumerate(zip(map(str, frame.columns), frame.dtypes, strict=True)):
-        if title == chosen or names.key(title) in names.SAMPLE_ID | {"id"}:
-            return True
-        if numbered and (dtype.kind == "O" or names.suggests_ids(title)) and frame.iloc[:, at].is_unique:
-            return True
-    return False
+    titles = list(map(str, frame.columns))
+    if chosen in titles or not (names.SAMPLE_ID | {"id"}).isdisjoint(map(names.key, titles)):
+        return True
+    likely = [
+        dtype.kind == "O" or names.suggests_ids(title) or (title in shared and dtype.kind != "f")
+        for title, dtype in zip(titles, frame.dtypes, strict=True)
+    ]
+    return _is_numbered(frame) and any(column.is_unique for _, column in frame.iloc[:, likely].items())
 
 
-def uses_index(frames: Sequence[pd.DataFrame], chosen: str | None, alone: bool) -> list[bool]:
-    """Row numbers join frames only when no column could. A frame `alone` has nothing to join."""
-    in_column = [_holds_ids(frame, chosen) for frame in frames]
-    no_numbers = alone or any(in_column)
-    return [not (own or (no_numbers and _is_numbered(f))) for f, own in zip(frames, in_column, strict=True)]
+def frame_grids(frames: dict[str, pd.DataFrame], chosen: str | None, alone: bool) -> dict[str, FrameGrid]:
+    """Row numbers join frames only where no column could. A frame `alone` has nothing to join."""
+    shared = set(repeated([str(title) for frame in frames.values() for title in frame.columns.tolist()]))
+    unindexed = {name for name, frame in frames.items() if _holds_ids(frame, chosen, shared)}
+    if alone or unindexed:
+        unindexed |= {name for name, frame in frames.items() if _is_numbered(frame)}
+    return {name: FrameGrid(name, frame, name not in unindexed) for name, frame in frames.items()}

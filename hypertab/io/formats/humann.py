@@ -9,8 +9,8 @@ from hypertab.io.formats.wide_table import read_wide
 from hypertab.taxonomy import split_lineage
 from hypertab.wording import count
 
-_PART = re.compile(r"([^|]++)\|(?:unclassified|[gs]__[^|]*)")
-_ANY_PART = re.compile(r"([^|]++)\|.*")
+_PART = re.compile(r"([^|]+)\|(?:unclassified|[gs]__[^|]*)")
+_ANY_PART = re.compile(r"([^|]+)\|.*")
 
 
 def is_humann(grid: Grid) -> bool:
@@ -26,8 +26,8 @@ def read_humann(grid: Grid, hints: Hints) -> Draft:
 
 def drop_parts(draft: Draft) -> None:
     """Keep the parts only of functions whose total is not in the table."""
-    pattern = _ANY_PART if draft.format == "HUMAnN" else _PART
-    owners = {at: part[1] for at, name in enumerate(draft.features) if (part := pattern.fullmatch(name))}
+    match = (_ANY_PART if draft.format == "HUMAnN" else _PART).fullmatch
+    owners = {at: part[1] for at, name in enumerate(draft.features) if "|" in name and (part := match(name))}
     totals = {name for name in set(owners.values()).intersection(draft.features) if not split_lineage(name)}
     if parts := sum(name in totals for name in owners.values()):
         draft.keep_features([at for at in range(len(draft.features)) if owners.get(at) not in totals])

@@ -23,9 +23,7 @@ def read_archive(name: str, data: bytes) -> list[Draft | Grid | Callable[[Hints]
         # Provenance holds more files with these names, further down.
         top = next(filter(re.compile(r"[^/]+/metadata\.yaml").fullmatch, members), None)
         if top is None:
-            raise InputError(
-                f"{name} is a ZIP archive, not from QIIME 2. Unpack it and add the files inside."
-            )
+            raise InputError(f"{name} is a ZIP archive, but not from QIIME 2. Unpack it and add its files.")
         folder = top.removesuffix("metadata.yaml") + "data"
         if (table := f"{folder}/feature-table.biom") in members:
             return [replace(read_hdf5(name, read(table))[0], format="QIIME 2 table")]

@@ -54,7 +54,7 @@ def split_fields(axes: Axes, hints: Hints) -> tuple[list[int], Units]:
         units = "numeric" if clinical else find_units(values[:, as_slice(features)], of_taxa, has_ids)
     if units == "numeric" and not of_taxa:
         # In a plain table, age and the like are the features.
-        covariates = {at for at in covariates if names.is_label(labels[at])}
+        covariates = {i for i in covariates if names.is_outcome(labels[i]) or names.is_id_heading(labels[i])}
         covariates -= {at for at in covariates if labels[at].lower() == "y" and labels[at - 1].lower() == "x"}
         features = [at for at in numeric if at not in covariates and at not in totals]
     if not features or not units:
@@ -106,8 +106,8 @@ def _covariates(
             # Among codes, a word is out of place unless it is Latin, and so is a code of its own kind.
             lone = (at for at in odd if coded and series[stem(labels[at])] < 3)
             found |= {at for at in lone if not names.may_be_feature(labels[at])}
-        usual = _Usual(core, lower_case=names.share(str.islower, titles) >= 0.5)
-        found |= {at for at in suspects if usual.excludes(labels[at], values[:, at], strictly=unlikely)}
+        differs = _test_against(core, names.share(str.islower, titles) >= 0.5, strictly=unlikely)
+        found |= {at for at in suspects if differs(labels[at], values[np.isfinite(values[:, at]), at])}
         # Between the edge of the table and a field that is metadata, all is metadata.
         known_fields = sure | found
         last = max((at for at in known_fields if at < fields[len(leading)]), default=-1)
@@ -123,37 +123,25 @@ def _family(titles: Sequence[str]) -> tuple[Callable[[str], bool], bool]:
     numbered = "#" in common and times >= max(2, _MOST * len(some))
     codes = sum(names.is_feature_code(title) or len(title) >= 32 for title in some)
     if numbered or codes >= max(2, _MOST * len(some)):
-        return lambda title: (numbered and stem(title) == common) or _may_join_codes(title), True
-    if names.share(names.may_be_feature, titles) >= _MOST / 2:
-        return names.may_be_feature, False
-    return lambda _: False, False
+        return lambda title: (numbered and stem(title) == common) or names.may_join_codes(title), True
+    latin = names.share(names.may_be_feature, titles) >= _MOST / 2
+    return lambda title: latin and names.may_be_feature(title), False
 
 
-def _may_join_codes(title: str) -> bool:
-    if names.is_feature(title) or any(mark in title for mark in ";|:") or re.search(r"\d{4}", title):
-        return not names.is_metadata(title) or names.is_feature(title)
-    return not names.is_metadata(title) and (title.isdigit() or names.is_species(title) or len(title) >= 32)
+def _test_against(core: np.ndarray, lower_case: bool, strictly: bool) -> Callable[[str, np.ndarray], bool]:
+    """Whether a field, by its name and its known values, differs from the undoubted features in `core`."""
+    whole, sparse, deep = is_whole(core), np.mean(core == 0) >= 0.3, np.nanmax(core, initial=0) > 20
 
-
-class _Usual:
-    """What the undoubted features of a table look like."""
-
-    def __init__(self, core: np.ndarray, lower_case: bool) -> None:
-        self.whole = is_whole(core)
-        self.sparse = np.mean(core == 0) >= 0.3
-        self.deep = np.nanmax(core, initial=0) > 20
-        self.lower_case = lower_case
-
-    def excludes(self, title: str, column: np.ndarray, strictly: bool) -> bool:
-        known = column[np.isfinite(column)]
-        if is_whole(known[None]) != self.whole and known.any() and (self.whole or len(known) >= 6):
+    def differs(title: str, known: np.ndarray) -> bool:
+        if is_whole(known[None]) != whole and known.any() and (whole or len(known) >= 6):
             return True
         # The taxa without a Latin name (UCG-005, CAG-56) have a digit.
         if any(map(str.isdigit, title)) or len(known) < 6:
             return False
-        if self.deep and set(np.unique(known)) in ({0, 1}, {1, 2}) and known.mean() >= 0.2:
-            return True
-        return not strictly and ((title.islower() and not self.lower_case) or (self.sparse and all(known)))
+        flag = deep and set(np.unique(known)) in ({0, 1}, {1, 2}) and known.mean() >= 0.2
+        return flag or (not strictly and ((title.islower() and not lower_case) or (sparse and all(known))))
+
+    return differs
 
 
 def _outside_the_whole(values: np.ndarray, fields: list[int]) -> set[int]:
@@ -162,8 +150,7 @@ def _outside_the_whole(values: np.ndarray, fields: list[int]) -> set[int]:
     if len(some) < 4 or len(fields) < 4 or is_whole(some):
         return set()
     running = np.column_stack([np.zeros(len(some)), some.cumsum(axis=1)])
-    reach = min(8, len(fields) // 2)
-    for dropped in range(reach + 1):
+    for dropped in range(min(8, len(fields) // 2) + 1):
         for left in range(dropped + 1):
             right = len(fields) - (dropped - left)
             totals = running[:, right] - running[:, left]

@@ -123,8 +123,7 @@ def _described_and_measured(grid: Grid) -> tuple[int, int]:
 def _is_mostly_words(grid: Grid) -> bool:
     if len(grid.header) > 200 or _names_taxa(grid) or grid.text_rows[0]:
         return False
-    _, measured = _described_and_measured(grid)
-    return int(grid.text_columns[1:].sum()) > measured
+    return int(grid.text_columns[1:].sum()) > _described_and_measured(grid)[1]
 
 
 def _labels(table: Table) -> list[Sequence[str]]:

@@ -27,11 +27,9 @@ LINEAGE = _words(
 )
 _ID_HEADING = SAMPLE_ID | FEATURE_ID | ANY_ID | LINEAGE
 _NUMBERED_THINGS = _words("subject patient participant mouse animal code barcode number run taxid")
-RANK_OF_COLUMN = (
-    {rank: level for level, rank in enumerate(RANKS)}
-    | {f"rank{level + 1}": level for level in range(len(RANKS))}
-    | {"domain": 0, "superkingdom": 0}
-)
+RANK_OF_COLUMN = {"domain": 0, "superkingdom": 0} | {
+    name: level for level, rank in enumerate(RANKS) for name in (rank, f"rank{level + 1}")
+}
 # Numbers that describe a feature, and so are no sample.
 FEATURE_DETAIL = _words(
     "ncbitaxid cladetaxid taxid taxonid taxonomyid ncbitaxonomyid confidence consensus size length seqlength "
@@ -127,15 +125,18 @@ def is_numbered(name: str) -> bool:
     return name[-1:].isdigit()
 
 
-def is_species(name: str) -> bool:
-    return bool(_LATIN.fullmatch(name) and re.search("[ _.][a-z]{4}", name))
+def may_join_codes(name: str) -> bool:
+    """Whether a name could be a feature's in a table whose other features have codes."""
+    species = _LATIN.fullmatch(name) and re.search("[ _.][a-z]{4}", name)
+    coded = species or re.search(r"[;|:]|\d{4}|^\d+$|.{32}", name)
+    return is_feature(name) or bool(coded and not is_metadata(name))
 
 
 def is_total(name: str) -> bool:
     return len(name) < 24 and not name[-1:].isdigit() and bool(_TOTAL.fullmatch(key(name)))
 
 
-def _has_word(name: str, words: frozenset[str]) -> bool:
+def is_metadata(name: str, words: frozenset[str] = METADATA) -> bool:
     tokens = [token.lower() for token in _TOKEN.findall(name)]
     found = key(name) in words or (len(tokens) <= 5 and any(t in words for t in tokens if len(t) > 1))
     return found and ":" not in name and not is_feature(name)
@@ -143,15 +144,7 @@ def _has_word(name: str, words: frozenset[str]) -> bool:
 
 def is_outcome(name: str) -> bool:
     """A label or a grouping, which is no feature even of a plain numeric table."""
-    return _has_word(name, _OUTCOME)
-
-
-def is_label(name: str) -> bool:
-    return is_outcome(name) or is_id_heading(name)
-
-
-def is_metadata(name: str) -> bool:
-    return _has_word(name, METADATA)
+    return is_metadata(name, _OUTCOME)
 
 
 def spread(names: Sequence[str], most: int = 60) -> Sequence[str]:

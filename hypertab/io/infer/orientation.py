@@ -47,7 +47,7 @@ def find_axes(grid: Grid, hints: Hints, orientation: Orientation | None) -> Axes
     elif id_column is None:
         transposed, settled = bool(ranks), True
     else:
-        transposed, settled = _samples_are_columns(grid, id_column, labels, hints)
+        transposed, settled = _samples_are_columns(grid, id_column, hints)
     if not transposed:
         axes = Axes(grid, False, labels, grid.header, list(grid.rows), columns, corner, settled)
         if id_column is None:
@@ -84,9 +84,8 @@ def _overlap(hints: Hints, labels: Sequence[str]) -> float:
     """How closely these labels are the samples of the metadata, from 0 to 1."""
     some = names.spread(labels, 2000) if hints.sample_ids else ()
     folded, scale = set(map(loose, some)), len(labels) / max(len(some), 1)
-    return max(
-        (len(folded & ids) * scale / max(len(labels), len(ids)) for ids in hints.sample_ids), default=0
-    )
+    shares = (len(folded & ids) * scale / max(len(labels), len(ids)) for ids in hints.sample_ids)
+    return max(shares, default=0)
 
 
 def _is_counter(grid: Grid, at: int) -> bool:
@@ -109,7 +108,7 @@ def _id_column(grid: Grid, hints: Hints) -> int | None:
     corner, labels, counter = grid.keys[start], grid.column(start), _is_counter(grid, start)
     if corner in names.SAMPLE_ID | names.FEATURE_ID or (isinstance(grid, FrameGrid) and grid.indexed):
         return start
-    if corner in names.ANY_ID and not counter and not (corner == "x" and not grid.text_columns[start]):
+    if corner in names.ANY_ID and not counter and (corner != "x" or grid.text_columns[start]):
         return start
     for at, key in enumerate(grid.keys):
         named = key in names.SAMPLE_ID or key in names.FEATURE_ID or key == "id"
@@ -146,12 +145,10 @@ def _holds_numeric_ids(grid: Grid, at: int, hints: Hints) -> bool:
     return rising and len(cells) >= 6 and not like_its_neighbour and not names.is_metadata(name)
 
 
-def _samples_are_columns(
-    grid: Grid, id_column: int, labels: Sequence[str], hints: Hints
-) -> tuple[bool, bool]:
+def _samples_are_columns(grid: Grid, id_column: int, hints: Hints) -> tuple[bool, bool]:
     """The answer, and whether the file settles it. Stronger evidence is asked first."""
     headings = [name for at, name in enumerate(grid.header) if at != id_column]
-    corner = grid.keys[id_column]
+    corner, labels = grid.keys[id_column], grid.column(id_column)
     other_text = [at for at in grid.text_columns.nonzero()[0] if at != id_column]
 
     def by_sums() -> float:

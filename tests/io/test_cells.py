@@ -1,0 +1,100 @@
+"""Quoting, encodings and the marks in numbers."""
+
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from hypertab.errors import InputError
+from hypertab.io import Source
+
+seeded = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], derandomize=True, max_examples=60
+)
+
+
+def grid_of(data):
+    return Source.from_bytes("table.csv", data).contents[0]
+
+
+@seeded
+@given(
+    notes=st.lists(st.text("ab ,;\"'\né", max_size=6), min_size=1, max_size=4),
+    separator=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    height=st.sampled_from([4, 250]),
+)
+def test_quoted_cells_survive_in_short_and_long_files(notes, separator, quoting, height):
+    rows = [[f"S{row}", notes[row % len(notes)], row / 8] for row in range(height)]
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator, quoting=quoting).writerows([["sample", "note", "dose"], *rows])
+    grid = grid_of(file.getvalue().encode())
+    assert grid.column(1) == [row[1].replace("\n", " ").strip() for row in rows]
+    assert grid.values[:, 2].tolist() == [row[2] for row in rows]
+
+
+@pytest.mark.parametrize("height", [3, 250])
+@pytest.mark.parametrize("note", ['"never closed', '5" tall', 'a "good" day'])
+def test_a_stray_quote_is_text(height, note):
+    text = f"sample,note,dose\nS0,{note},1\n" + "".join(f"S{row},fine,1\n" for row in range(1, height))
+    assert grid_of(text.encode()).column(1) == [note] + ["fine"] * (height - 1)
+
+
+def test_a_short_line_in_a_long_file_is_named(load):
+    lines = [f"S{row},1,2\n" for row in range(300)]
+    lines[250] = "S250,1\n"
+    with pytest.raises(InputError, match="line 252 has 2 cells where 3 are expected"):
+        load("sample,OTU_1,OTU_2\n" + "".join(lines))
+
+
+@seeded
+@given(
+    first=st.sampled_from(["sample", "Échantillon", "Größe", "N°", "µg", "ZéZ", "Año"]),
+    label=st.text("aZ9éöñßÉµ°–", min_size=1, max_size=8),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_accents_anywhere(first, label, encoding):
+    grid = grid_of(f"{first},group,dose\nS1,x{label}x,1\nS2,contrôle,2\n".encode(encoding))
+    assert (grid.header[0], grid.column(1)) == (first, [f"x{label}x", "contrôle"])
+
+
+def written(values, separator, spell):
+    index = pd.Index([f"S{row}" for row in range(len(values))], name="sample_id")
+    table = pd.DataFrame(values, index).add_prefix("OTU_")
+    return table, table.map(spell).to_csv(sep=separator)
+
+
+@seeded
+@given(st.integers(0, 10**6), st.sampled_from([10, 90, 999]), st.sampled_from("\t ,;"))
+def test_three_decimals_never_become_thousands(load, same, seed, largest, separator):
+    random = np.random.default_rng(seed)
+    values = random.integers(1, largest, (12, 6)) + random.choice([0, 0, 0.125, 0.375], (12, 6))
+    table, text = written(values, separator, "{:g}".format)
+    if separator == "," or (separator != ";" and largest < 100):
+        same(load(text), table)
+    else:
+        with pytest.raises(InputError, match="where the mark may separate thousands or decimals"):
+            load(text)
+
+
+def test_three_decimals_beside_whole_hundreds_in_a_tsv_are_refused(load):
+    _, text = written(
+        [[1.125, 300], [2.375, 450], [1.625, 7], [3.125, 800], [1.875, 12]], "\t", "{:g}".format
+    )
+    with pytest.raises(InputError, match=r"1\.125, where the mark may separate"):
+        load(text)
+
+
+def test_a_mark_taken_for_thousands_is_reported(load, counts):
+    study = load(counts.map(lambda number: f"{number:,}".replace(",", ".")).to_csv(sep=";"))
+    assert any("as separating thousands" in note for note in study.notes)
+
+
+def test_utf16_without_a_byte_order_mark():
+    assert grid_of("sample,group\nS1,contrôle\n".encode("utf-16-le")).column(1) == ["contrôle"]
+    with pytest.raises(InputError, match="not text"):
+        grid_of("sample,group\nS1,контроль\n".encode("utf-16-le"))
