@@ -56,7 +56,7 @@ def open_sources(tables: Inputs, metadata: Inputs, chosen: str | None) -> tuple[
     """`chosen` is the column of IDs, if the user named one."""
     groups = _by_name("table", tables), _by_name("metadata", metadata)
     items = groups[0] | groups[1]
-    frames = {key: pd.DataFrame(item) for key, item in items.items() if not isinstance(item, str | PathLike)}
+    frames = {name: item for name, item in items.items() if isinstance(item, pd.DataFrame)}
     grids = frame_grids(frames, chosen, alone=len(items) == 1)
 
     def opened(name: str) -> Source:
@@ -70,4 +70,5 @@ def _by_name(role: str, given: Inputs) -> dict[str, Input]:
     items = [given] if isinstance(given, Input) else list(given)
     if not all(isinstance(item, Input) for item in items):
         raise InputError(f"The {role} must be a path, a pandas DataFrame, or a list of them.")
+    items = [item.to_frame() if isinstance(item, pd.Series) else item for item in items]
     return {f"{role} {at}" if len(items) > 1 else f"the {role}": item for at, item in enumerate(items, 1)}

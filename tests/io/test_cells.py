@@ -81,16 +81,35 @@ def test_three_decimals_never_become_thousands(load, same, seed, largest, separa
             load(text)
 
 
-def test_three_decimals_beside_whole_hundreds_in_a_tsv_are_refused(load):
-    _, text = written(
-        [[1.125, 300], [2.375, 450], [1.625, 7], [3.125, 800], [1.875, 12]], "\t", "{:g}".format
-    )
+@seeded
+@given(st.integers(0, 10**6), st.floats(0.5, 2))
+def test_skewed_values_with_three_decimals_are_right_or_refused(load, same, seed, spread):
+    random = np.random.default_rng(seed)
+    values = random.lognormal(3, spread, (12, 8)).clip(1, 998).round() + random.choice([0, 0.125], (12, 8))
+    table, text = written(values, "\t", "{:g}".format)
+    try:
+        same(load(text), table)
+    except InputError as error:
+        assert "where the mark may separate" in str(error)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_feature_of_decimals_beside_one_of_hundreds_is_refused(load, turned):
+    table, _ = written([[1.125 + row, 300 + row] for row in range(12)], "\t", str)
     with pytest.raises(InputError, match=r"1\.125, where the mark may separate"):
-        load(text)
+        load((table.T if turned else table).to_csv(sep="\t", float_format="%g"))
 
 
-def test_a_mark_taken_for_thousands_is_reported(load, counts):
-    study = load(counts.map(lambda number: f"{number:,}".replace(",", ".")).to_csv(sep=";"))
+def test_one_comma_in_the_metadata_does_not_make_thousands_of_points(load):
+    table, _ = written([[1.125, 7], [2.375, 3], [1.625, 0]], "\t", str)
+    with pytest.raises(InputError, match=r"1\.125, where the mark may separate"):
+        load(table.assign(visits=["1,2", "a", "b"]).to_csv(sep="\t", float_format="%g"))
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_mark_taken_for_thousands_is_reported(load, counts, same, separator):
+    study = load(counts.map(lambda number: f"{number:,}".replace(",", ".")).to_csv(sep=separator))
+    same(study, counts)
     assert any("as separating thousands" in note for note in study.notes)
 
 

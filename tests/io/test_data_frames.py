@@ -105,6 +105,14 @@ def test_a_plain_table_without_ids(both):
     assert load_study(table.drop(columns="label"), table["label"]).units == "numeric"
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_wide_frame_from_read_csv(both):
+    table = (
+        pd.DataFrame(np.random.default_rng(0).poisson(3, (6, 200))).add_prefix("OTU_").add_prefix("S", axis=0)
+    )
+    assert both([pd.read_csv(io.StringIO(table.to_csv()), index_col=0)]).table.shape == (6, 200)
+
+
 def test_orientation_and_id_column_are_honoured(both, counts, same):
     same(both([counts.T], orientation="samples-in-columns"), counts)
     renamed = both([counts.assign(tube=range(50, 62))], id_column="tube")

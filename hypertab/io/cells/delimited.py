@@ -40,7 +40,7 @@ def _lines(name: str, data: bytes) -> list[str]:
     from charset_normalizer import from_bytes
 
     # Names and codes look like noise in any encoding, so no chunk is judged: the first that fits is taken.
-    best = from_bytes(data, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    best = from_bytes(data, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if best is None or re.search("[\x01-\x08\x0e-\x19]|\0\0\0", str(best)[:4096]):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a BIOM, QIIME 2 or Excel file. "

@@ -34,12 +34,13 @@ def find_marks(cells: pa.Array, delimiter: str) -> tuple[Marks, str | None]:
     """The marks to read a table by, and the decimal mark if the file shows it beyond doubt."""
     (point, points), (comma, commas) = _role_of(".", cells), _role_of(",", cells)
     if comma == "decimal" or (point == "thousands" and comma != "thousands"):
-        return Marks("" if point == "decimal" else ".", ",", points), ","
+        doubtful = points if point == "either" and delimiter != ";" else ()
+        return Marks("" if point == "decimal" else ".", ",", doubtful), ","
     if point == "decimal" or comma == "thousands" or delimiter == ",":
         return Marks("," if comma else ""), "."
     if comma:
         return _weigh(",", commas, cells, usually_decimal=False), "," if delimiter == ";" else None
-    # Where points separate thousands, spreadsheets write semicolons or workbooks.
+    # Most programs that write tabs or spaces write decimal points.
     return _weigh(".", points, cells, usually_decimal=delimiter not in (";", "")) if point else Marks(), None
 
 
@@ -68,14 +69,13 @@ def _weigh(mark: str, doubtful: tuple[str, ...], cells: pa.Array, usually_decima
     """Every marked number has three digits after the mark, so the unmarked ones must decide."""
     some = pc.utf8_trim_whitespace(cells[:: len(cells) // 100_000 + 1])
     whole = pc.cast(some.filter(pc.match_substring_regex(some, "^[1-9][0-9]*$")), pa.float64()).to_numpy()
-    # Counts that reach the thousands pass through the hundreds, far above what the decimals would be.
-    typical = np.median([abs(float(cell.replace(",", "."))) for cell in doubtful])
-    hundreds, enough = np.count_nonzero(whole >= max(100, 5 * typical)), len(doubtful) >= 5
+    enough = len(doubtful) >= 5
     if not len(whole) or whole.max() >= 1000 or (usually_decimal and enough and whole.max() < 100):
         return Marks(decimal=mark)
-    if enough and hundreds >= 3 and not usually_decimal:
-        return Marks(mark, doubtful=doubtful)
-    return Marks("", mark, doubtful)
+    # Decimals would be about as large as the whole numbers. Thousands, read as decimals, fall far below them.
+    as_decimals = [abs(float(cell.replace(",", "."))) for cell in doubtful]
+    far_below = len(whole) >= 10 and np.quantile(whole, 0.9) >= 5 * np.quantile(as_decimals, 0.9)
+    return Marks(mark, doubtful=doubtful) if enough and far_below else Marks("", mark, doubtful)
 
 
 def read_numbers(cells: pa.Array, marks: Marks) -> tuple[np.ndarray, ...]:

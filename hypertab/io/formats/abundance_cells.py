@@ -1,5 +1,7 @@
 """Cut the abundances out of a grid, refusing any cell that is not a number."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -29,9 +31,7 @@ def read_abundances(
         return grid.place(list(rows)[row], list(columns)[column])
 
     draft.locate = locate
-    thousands, _, doubtful = grid.marks[0]
-    if thousands and doubtful and (values >= 1000).any():
-        draft.notes.append(f"Read the mark in numbers such as {doubtful[0]} as separating thousands.")
+    draft.notes += check_marks(grid, values)
     return draft
 
 
@@ -59,11 +59,21 @@ def numbers_at(grid: Grid, rows: list[int], columns: list[int], field: str = "co
             f"{grid.place(row, column)}: {quoted(grid.column(column)[row])} is not a number. Correct the "
             f"cell or, if this {field} describes the samples, mark it as metadata (--metadata-field)."
         )
-    thousands, _, doubtful = grid.marks[0]
-    present = set(pd.unique(values.ravel("K"))) if doubtful and not thousands else ()
-    if present and (cell := next((c for c in doubtful if float(c.replace(",", ".")) in present), None)):
-        raise InputError(
-            f"{grid.name} has numbers such as {cell}, where the mark may separate thousands or decimals. "
-            "Save it with no thousands separators and four or more decimals, or as an Excel workbook."
-        )
     return values
+
+
+def check_marks(grid: Grid, values: np.ndarray) -> list[str]:
+    """Refuse values such as 1.234 unless they are plainly thousands, in which case a note says so."""
+    thousands, _, doubtful = grid.marks[0]
+    present = set(pd.unique(values.ravel("K"))) if doubtful else set()
+    read = (cell for cell in doubtful if float(re.sub("[.,]", "" if thousands else ".", cell)) in present)
+    if (cell := next(read, None)) is None:
+        return []
+    # Counts that reach the thousands pass through the hundreds, both within a sample and within a feature.
+    large, middling = values >= 1000, (values >= 100) & (values < 1000)
+    if thousands and all((large.any(axis) & middling.any(axis)).any() for axis in (0, 1)):
+        return [f"Read the mark in numbers such as {cell} as separating thousands."]
+    raise InputError(
+        f"{grid.name} has numbers such as {cell}, where the mark may separate thousands or decimals. "
+        "Save it without thousands separators, with a fourth decimal if it has decimals, or as a workbook."
+    )

@@ -15,42 +15,42 @@ from hypertab.io.size_limits import check_cells
 
 
 class FrameGrid(Grid):
-    """Only the columns that are not numeric are among its `cells`."""
+    """Only its index and the columns that are not numeric are among its `cells`."""
 
     def __init__(self, name: str, frame: pd.DataFrame, indexed: bool) -> None:
         if frame.empty:
             raise InputError(f"There are no rows or no columns in {name}. Give it a row for each sample.")
         check_cells(name, *frame.shape)
-        self.indexed, self.numbered = indexed, _is_numbered(frame)
-        header = [title or "" for title in frame.index.names if indexed] + frame.columns.tolist()
-        self.frame = frame.set_axis(range(frame.shape[1]), axis=1)
-        if indexed:
-            self.frame = self.frame.reset_index(names=[f"level {at}" for at in range(frame.index.nlevels)])
-        self.numeric = np.array([dtype.kind in "iuf" for dtype in self.frame.dtypes])
-        cells = stacked(_texts(column) for _, column in self.frame.iloc[:, ~self.numeric].items())
-        header = [str(title).strip() for title in header]
+        self.frame, self.indexed, self.numbered = frame, indexed, _is_numbered(frame)
+        titles = [title or "" for title in frame.index.names if indexed]
+        header = [str(title).strip() for title in titles + frame.columns.tolist()]
+        self.numeric = np.array([False] * len(titles) + [dtype.kind in "iuf" for dtype in frame.dtypes])
+        self.levels, self._columns = len(titles), {}
+        cells = stacked(map(self.column, np.flatnonzero(~self.numeric).tolist()))
         super().__init__(name, header, cells, range(1, len(frame) + 1), has_fractions=True)
 
     @cached_property
     def _parsed(self) -> Sequence[np.ndarray]:
-        values = np.empty(self.frame.shape[::-1])
-        values[self.numeric] = self.frame.iloc[:, self.numeric].to_numpy(float, na_value=np.nan).T
+        values, numeric = np.empty((len(self.header), len(self.rows))), self.numeric[self.levels :]
+        numbers = self.frame if numeric.all() else self.frame.iloc[:, numeric]
         texts = [part.reshape(-1, len(self.rows)) for part in read_numbers(self.cells, self.marks[0])]
-        values[~self.numeric] = texts[0]
+        values[self.numeric], values[~self.numeric] = numbers.to_numpy(float, na_value=np.nan).T, texts[0]
         gaps, words = ~np.isfinite(values), np.isinf(values)
         values[words], words[~self.numeric] = np.nan, texts[2]
         return values, gaps, words
 
     def column(self, index: int) -> list[str]:
         if index not in self._columns:
-            self._columns[index] = _texts(self.frame.iloc[:, index])
+            at = index - self.levels
+            cells = self.frame.index.get_level_values(index) if at < 0 else self.frame.iloc[:, at]
+            self._columns[index] = _texts(cells)
         return self._columns[index]
 
     def row(self, index: int) -> list[str]:
-        return _texts(self.frame.iloc[index])
+        return [self.column(at)[index] for at in range(self.levels)] + _texts(self.frame.iloc[index])
 
 
-def _texts(cells: pd.Series) -> list[str]:
+def _texts(cells: pd.Series | pd.Index) -> list[str]:
     """pandas makes 7.0 of 7 where another value is missing."""
     ending = ".0" if cells.dtype.kind == "f" else ""
     return [text.strip().removesuffix(ending) for text in cells.astype(str).fillna("").tolist()]

@@ -6,7 +6,7 @@ import pandas as pd
 from hypertab.errors import InputError
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints, repeated
-from hypertab.io.formats.abundance_cells import numbers_at
+from hypertab.io.formats.abundance_cells import check_marks, numbers_at
 from hypertab.io.formats.taxonomy_table import lineages_of_rows, rank_columns
 from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import check_shape
@@ -36,6 +36,7 @@ def read_long(grid: Grid, _: Hints) -> Draft:
     values = np.zeros((len(samples), len(features)))
     values[rows, columns] = numbers_at(grid, list(grid.rows), [value])[:, 0]
     draft = Draft(grid.name, "long table", list(samples), list(features), values, notes=list(grid.notes))
+    draft.notes += check_marks(grid, values)
     draft.locate = lambda row, column: grid.place(int(((rows == row) & (columns == column)).argmax()), value)
     draft.lineages = dict(zip(grid.column(feature), lineages_of_rows(grid, feature) or (), strict=False))
     first_rows = np.unique(rows, return_index=True)[1]
