@@ -73,7 +73,7 @@ class Draft:
         return f"{count(len(self.samples), 'sample')} and {count(len(self.features), 'feature')}"
 
     def add_lineages(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self.lineages |= {name: lineage for name, lineage in pairs if lineage not in ("", name)}
+        self.lineages.update((name, lineage) for name, lineage in pairs if lineage and lineage != name)
 
     def offer_ranks(self, ranks: Sequence[str]) -> None:
         self.choices["rank"] = tuple(ranks)

@@ -152,8 +152,8 @@ def _add_features(merged: Draft, draft: Draft, study: str, may_differ: bool) -> 
             "taxonomy and collapse to one rank (--rank genus), or load one table at a time."
         )
     added = [name for name in draft.features if name not in matches]
-    merged.features = made_unique([*merged.features, *added])
-    matches |= dict(zip(reversed(added), reversed(merged.features), strict=False))
+    before, merged.features = len(merged.features), made_unique([*merged.features, *added])
+    matches |= dict(zip(added, merged.features[before:], strict=True))
     merged.lineages = {matches[name]: lineage for name, lineage in draft.lineages.items()} | merged.lineages
     positions = {name: at for at, name in enumerate(merged.features)}
     return [positions[matches[name]] for name in draft.features]

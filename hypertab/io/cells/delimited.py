@@ -121,7 +121,7 @@ def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = Tru
         return list(map(str.strip, _split(lines[index], delimiter)))
 
     content = re.compile(rf'[^{delimiter}\s"]|"{{3}}')
-    used = [index for index, line in enumerate(lines) if content.search(line)]
+    used = [index for index, line in enumerate(lines) if line[1:2].isalnum() or content.search(line)]
     if not used:
         raise InputError(f"{name} is empty. Export it again, and check that it holds the table.")
     if lines[used[0]].lstrip().startswith(("<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")):
@@ -129,8 +129,8 @@ def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = Tru
     probe = [cells_at(index) for index in used[: len(_probe(lines[index] for index in used))]]
     top = _find_header(probe, used)
     header, body = probe[top], used[top + 1 :]
-    marked = re.compile('[" ]*[#`]')
-    remarks = {index for index in body if marked.match(lines[index]) and _is_comment(cells_at(index))}
+    marked = [index for index in body if lines[index][:4].lstrip('" ')[:1] in "#`"]
+    remarks = {index for index in marked if _is_comment(cells_at(index))}
     comments = ["\t".join(cells_at(index)) for index in [*used[:top], *sorted(remarks)]]
     body = [index for index in body if index not in remarks]
     titles = [row for row in probe[:top] if not row[0].startswith(("#", "sep="))]

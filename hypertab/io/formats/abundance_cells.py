@@ -22,17 +22,15 @@ def read_abundances(
     check_shape(grid.name, len(samples), len(features))
     rows, columns = (features, samples) if transposed else (samples, features)
     _require_names(grid, rows, columns, "feature name" if transposed else "sample ID")
-    values = numbers_at(grid, list(rows), list(columns), "row" if transposed else "column")
-    draft = Draft(grid.name, format, [*samples.values()], [*features.values()], values, notes=[*grid.notes])
-    draft.values = values.T if transposed else values
+    cut = numbers_at(grid, list(rows), list(columns), "row" if transposed else "column")
+    values, notes = cut.T if transposed else cut, grid.notes + check_marks(grid, cut)
 
     def locate(*cell: int) -> str:
         row, column = cell[::-1] if transposed else cell
         return grid.place(list(rows)[row], list(columns)[column])
 
-    draft.locate = locate
-    draft.notes += check_marks(grid, values)
-    return draft
+    ids, titles = list(samples.values()), list(features.values())
+    return Draft(grid.name, format, ids, titles, values, notes=notes, locate=locate)
 
 
 def _require_names(grid: Grid, rows: dict[int, str], columns: dict[int, str], what: str) -> None:

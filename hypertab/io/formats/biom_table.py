@@ -15,7 +15,8 @@ from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import MAX_JSON_BYTES, check_bytes, check_shape, check_size
 
 _ATTRIBUTES = ("id", "type", "creation-date", "generated-by")
-_DAMAGE = (LookupError, TypeError, AttributeError, OverflowError)
+# h5py raises SystemError where a walk meets a broken link.
+_DAMAGE = (LookupError, TypeError, AttributeError, OverflowError, SystemError)
 
 
 def read_json(name: str, data: bytes) -> list[Draft]:
