@@ -58,7 +58,7 @@ def seconds(read, path):
 
 
 def compare(name, path):
-    ours, bare = np.min([(seconds(read_table, path), seconds(pd.read_csv, path)) for _ in range(3)], axis=0)
+    ours, bare = np.min([(seconds(read_table, path), seconds(pd.read_csv, path)) for _ in range(5)], axis=0)
     cpu, wall = ours / bare
     print(f"{name:45} {ours[0]:5.2f} s of CPU; against read_csv: CPU {cpu:.2f}, wall clock {wall:.2f}")
 

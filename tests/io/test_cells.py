@@ -117,3 +117,12 @@ def test_utf16_without_a_byte_order_mark():
     assert grid_of("sample,group\nS1,contrôle\n".encode("utf-16-le")).column(1) == ["contrôle"]
     with pytest.raises(InputError, match="not text"):
         grid_of("sample,group\nS1,контроль\n".encode("utf-16-le"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"), [("007", 7), ("5000000000", 5e9), ("0x10", np.nan), ("", np.nan)]
+)
+def test_one_odd_cell_among_many_counts(cell, number):
+    lines = [f"S{row},1,{cell if row == 39_000 else 2}\n" for row in range(40_000)]
+    values = grid_of(("sample,OTU_1,OTU_2\n" + "".join(lines)).encode()).values
+    np.testing.assert_array_equal(values[38_999:39_002, 2], [2, number, 2])

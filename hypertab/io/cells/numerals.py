@@ -30,6 +30,12 @@ def _chunks(cells: pa.Array) -> Iterator[slice]:
     return starmap(slice, pairwise([0, *range(2**11, len(cells), 2**16), len(cells)]))
 
 
+def _characters(cells: pa.Array) -> bytes:
+    _, offsets, data = cells.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
+    return data[start:end].to_pybytes()
+
+
 def find_marks(cells: pa.Array, delimiter: str) -> tuple[Marks, str | None]:
     """The marks to read a table by, and the decimal mark if the file shows it beyond doubt."""
     (point, points), (comma, commas) = _role_of(".", cells), _role_of(",", cells)
@@ -50,8 +56,7 @@ def _role_of(mark: str, cells: pa.Array) -> tuple[str, tuple[str, ...]]:
     grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+([{'.,'.replace(mark, '')}]\d+)?")
     role, doubtful = "", []
     for part in _chunks(cells):
-        chunk = pa.concat_arrays([cells[part]])
-        if mark.encode() not in chunk.buffers()[2].to_pybytes():
+        if mark.encode() not in _characters(chunk := cells[part]):
             continue
         for scalar in pc.unique(chunk.filter(pc.match_substring_regex(chunk, marked))):
             cell = scalar.as_py().strip()
@@ -86,8 +91,9 @@ def read_numbers(cells: pa.Array, marks: Marks) -> tuple[np.ndarray, ...]:
         chunk = pc.replace_substring(chunk, ",", ".") if marks.decimal == "," else chunk
         with suppress(pa.ArrowInvalid):
             pc.cast(chunk[:50], pa.float64())  # A cast that fails is slow, so a few cells go first.
-            values[part] = pc.cast(chunk, pa.float64()).to_numpy()
-            if np.isfinite(values[part]).all():
+            whole = _characters(chunk).isdigit()  # Counts convert twice as fast as fractions.
+            values[part] = pc.cast(chunk, pa.uint32() if whole else pa.float64()).to_numpy()
+            if whole or np.isfinite(values[part]).all():
                 continue
         coded = pc.dictionary_encode(chunk)
         texts = pc.utf8_trim_whitespace(coded.dictionary)
