@@ -179,7 +179,7 @@ def _by_arrow(rows: list[str], delimiter: str, width: int) -> pa.Array:
     types = dict.fromkeys(map(str, range(width)), pa.string())
     table = read_csv(
         stacked((row, "\n") for row in rows).buffers()[2],
-        ReadOptions(use_threads=False, block_size=max(2**21, 4000 * width), column_names=list(types)),
+        ReadOptions(use_threads=False, block_size=max(2**20, 2000 * width), column_names=list(types)),
         ParseOptions(delimiter=delimiter),
         ConvertOptions(check_utf8=False, column_types=types),
     )
