@@ -1,6 +1,5 @@
 """New samples through a run's final model."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,7 @@ from hypertab.errors import InputError
 from hypertab.evaluation.model_training import one_thread, predict
 from hypertab.evaluation.new_sample_scores import Overlap, Prediction
 from hypertab.evaluation.stats.inference import Evidence
-from hypertab.io import match_features
+from hypertab.io import OTU_NUMBER, match_features
 from hypertab.metadata.column import Column, column_named
 from hypertab.metadata.kinds import Declared
 from hypertab.metadata.spellings import spelling_key
@@ -35,7 +34,6 @@ from hypertab.wording import count, examples
 MIN_SHARE_OF_TRAINING = 0.2
 MIN_KNOWN_SHARE = 0.5
 MIN_KNOWN_SHARE_OF_A_SAMPLE = 0.1
-_NUMBERED = re.compile(r"(z?otu|asv|denovo)[ _.-]?\d+", re.IGNORECASE)
 
 
 def reading_for(training: Dataset, settings: Settings) -> ReadOptions:
@@ -63,7 +61,7 @@ def predict_study(folder: RunFolder, study: Study, model: str | None = None) -> 
             f"No prediction for {count((~usable).sum(), 'sample')} with nothing in them, or almost no taxon "
             f"that the model knows: {examples(table.index[~usable], 10)}."
         )
-    if not training.lineages and _NUMBERED.fullmatch(training.features[0]):
+    if not training.lineages and OTU_NUMBER.fullmatch(training.features[0]):
         warnings.append(
             "Taxa were matched by OTU number, which is right only if both tables were clustered together."
         )

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from hypertab.ui.load.uploads import Uploads
 from hypertab.io.cells import grid
+from hypertab.ui.load.uploads import Uploads
 
 
 def upload(uploads, **tables):

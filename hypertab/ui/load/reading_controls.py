@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from hypertab.io.grid import Grid
+from hypertab.io import Grid
 from hypertab.metadata.column import Column
 from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study

@@ -6,10 +6,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from hypertab.io.ids import RepairOffered
-from hypertab.io.load import AUTOMATIC, build_study
-from hypertab.io.roles import NoTable
-from hypertab.io.source import Source
+from hypertab.io import AUTOMATIC, NoTable, RepairOffered, Source, build_study
 from hypertab.reading_options import ReadOptions
 from hypertab.study import Study
 from hypertab.taxonomy import readable_names

@@ -5,10 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hypertab.errors import InputError
-from hypertab.io.grid import Grid
-from hypertab.io.load import build_study
-from hypertab.io.roles import assign_roles
-from hypertab.io.source import Source
+from hypertab.io import Grid, Source, assign_roles, build_study
 from hypertab.reading_options import ReadOptions
 from hypertab.study import Study
 
