@@ -20,7 +20,6 @@ from hypertab.evaluation.run_results import Results
 from hypertab.io import load_study
 from hypertab.report.html import notebook_html
 from hypertab.report.sections import named_figures
-from hypertab.report.verdict import verdict
 from hypertab.runs.engine import Progress, execute
 from hypertab.runs.exports import result_tables
 from hypertab.runs.folder import RunFolder
@@ -60,7 +59,7 @@ class Run:
 
     @property
     def verdict(self) -> list[str]:
-        return [note.text for note in verdict(self.results)]
+        return self.folder.summary()["verdict"]
 
     @property
     def design(self) -> dict[str, str]:
@@ -76,6 +75,11 @@ class Run:
 
     @property
     def importance(self) -> pd.DataFrame:
+        if self.folder.by_other_software and (stored := self.path / "importance.csv").exists():
+            # How taxa are judged may have changed since, and a finished run does not.
+            return pd.read_csv(
+                stored, dtype={"feature": str, "name": str}, keep_default_na=False, na_values=""
+            )
         return self._table("importance.csv")
 
     @property
@@ -241,13 +245,13 @@ def predict_new(
     trained = folder.settings()
     usual = reading_for(folder.dataset(), trained).model_dump(exclude_defaults=True)
     given = {name: value for name, value in options.items() if value is not None}
-    new = Settings.from_options(usual | given | {"target": trained.target})
-    if unused := new.model_fields_set - {"reading", "target", "keep", "leave_out"}:
+    new = Settings.from_options(usual | {"target": ""} | given)
+    if unused := new.model_fields_set - {"reading", "target", "classes", "keep", "leave_out"}:
         raise InputError(f"{min(unused)} was settled when the models were trained. Leave it out.")
     if not isinstance(table, Study):
         columns = trained.named_columns + new.named_columns
         table = load_study(_as_list(table), _as_list(metadata), new.reading, columns)
-    return predict_study(folder, selected(table, new.keep, new.leave_out), model)
+    return predict_study(folder, selected(table, new.keep, new.leave_out), model, new.target, new.classes)
 
 
 def _as_list(inputs: Inputs) -> list[Input]:

@@ -2,6 +2,7 @@ import streamlit as st
 
 from hypertab.api import predict_new
 from hypertab.io import load_study
+from hypertab.report.html import render_page
 from hypertab.report.prediction_notes import prediction_blocks
 from hypertab.runs.new_samples import reading_for
 from hypertab.runs.safe_files import csv_bytes
@@ -9,6 +10,7 @@ from hypertab.ui import state
 from hypertab.ui.load.examples import NEW_SAMPLES, is_example_study
 from hypertab.ui.load.upload_box import read_uploads
 from hypertab.ui.runs.current_run import is_owner
+from hypertab.ui.runs.new_sample_controls import outcome_controls, reading_controls
 from hypertab.ui.runs.run_sections import choose_model, open_run
 from hypertab.ui.widgets import literal, plain_errors, show
 
@@ -31,21 +33,33 @@ example = not files and is_example_study(results.dataset.files) and st.toggle("U
 if not (files or example):
     st.stop()
 
-model = choose_model(results.settings.models)
-with plain_errors(), st.spinner("Predicting"):
+with plain_errors():
     if example:
         study = state.memo("new example", None, lambda: load_study([NEW_SAMPLES]))
     else:
-        study = read_uploads(files, reading_for(results.dataset, results.settings))
+        with st.expander("Corrections and options"):
+            reading = reading_controls(reading_for(results.dataset, results.settings))
+        study = read_uploads(files, reading)
+model = choose_model(results.settings.models)
+outcome = outcome_controls(study, results.dataset, results.settings)
+with plain_errors(), st.spinner("Predicting"):
     prediction = state.memo(
-        "prediction", (results, study, model), lambda: predict_new(folder, study, None, model, {})
+        "prediction",
+        (results, study, model, repr(outcome)),
+        lambda: predict_new(folder, study, None, model, outcome),
     )
-show(prediction_blocks(prediction))
-st.download_button(
-    "Download the predictions",
-    csv_bytes(prediction.table),
-    "predictions.csv",
-    type="primary",
-    on_click="ignore",
-)
-st.dataframe(prediction.table.round(3), hide_index=True)
+blocks = prediction_blocks(prediction)
+show(blocks)
+with st.container(horizontal=True):
+    table = csv_bytes(prediction.table_with_truth)
+    st.download_button(
+        "Download the predictions", table, "predictions.csv", type="primary", on_click="ignore"
+    )
+    if prediction.scored.any():
+        st.download_button(
+            "Download the validation",
+            lambda: render_page("External validation", {"Results": blocks}),
+            "validation.html",
+            on_click="ignore",
+        )
+st.dataframe(prediction.table_with_truth.round(3), hide_index=True)

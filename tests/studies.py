@@ -40,9 +40,13 @@ def quick(**settings):
 def evaluate(study, /, explain=True, **settings):
     """A run in memory. Without `explain`, only its scores."""
     dataset, resolved = prepare(study, quick(**settings))
-    skipped = () if explain else ("final", "differential")
+    skipped = () if explain else ("final", "differential", "links")
     fits = [fit for fit in plan_fits(dataset, resolved) if fit.key.purpose not in skipped]
-    return Results(dataset, resolved, [run_fit(dataset, resolved, fit, explain) for fit in fits], {})
+    results = Results.of_what_worked(
+        dataset, resolved, [run_fit(dataset, resolved, fit, explain) for fit in fits], {}
+    )
+    assert not results.left_out
+    return results
 
 
 def write_study(folder, subjects=40, **how):

@@ -84,6 +84,13 @@ def predict(
     tables: Tables,
     out: Annotated[Path, Option(help="The CSV file for the predictions.")],
     model: Annotated[str | None, Option(help="Which model. [default: the run's first]")] = None,
+    target: Annotated[
+        str | None, Option(help="The column with any known outcomes. [default: as in training]")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=VALUES", help="What a class of the run is called here. Repeatable."),
+    ] = None,
     metadata: Metadata = None,
     **options: Any,
 ) -> None:
@@ -102,7 +109,9 @@ def predict(
         raise InputError(
             f"{out} is one of the input files, or part of the run. Name another file for the predictions."
         )
-    prediction = predict_new(folder, tables, metadata, model, options)
+    prediction = predict_new(
+        folder, tables, metadata, model, options | {"target": target, "classes": classes}
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(out, csv_bytes(prediction.table))
     show(prediction_blocks(prediction))

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
+from sklearn.metrics import euclidean_distances, pairwise_distances_argmin, pairwise_distances_argmin_min
 from sklearn.utils import gen_batches
 
 from hypertab.design.subjects import linked
@@ -18,6 +18,8 @@ _MAX_SHARE_OF_USUAL_DISTANCE = 0.3
 # A larger set of alike samples is a class or a kind of sample.
 _MAX_SHARE_OF_SAMPLES = 0.25
 _MIN_SHARE_REPLICATED = 0.2
+# Standardising draws the samples that it was fitted on closer together than new ones.
+_NEW_NUMBERS_SPREAD = 1.5
 _PAIRS_AT_ONCE = 8_000_000
 
 
@@ -26,15 +28,41 @@ def _profiles(values: np.ndarray, plain_numbers: bool = False) -> np.ndarray:
     common = values.take(np.argsort(-prevalence(values), kind="stable")[:_TAXA], axis=1)
     if not plain_numbers:
         return np.sqrt(closure(np.sqrt(common)))
-    held = np.ma.masked_invalid(common)
-    scores = ((held - held.mean(axis=0)) / held.std(axis=0)).filled(0).astype(np.float32)
+    scores = _standardised(common, common)
     return scores / np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1e-9)
+
+
+def _standardised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """A missing value, and a constant column, become 0."""
+    held = np.ma.masked_invalid(reference)
+    return (
+        ((np.ma.masked_invalid(values) - held.mean(axis=0)) / held.std(axis=0)).filled(0).astype(np.float32)
+    )
 
 
 def nearest_rows(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """For each row of `new`, the row of `old` that is most like it."""
     profiles = _profiles(np.vstack([old, new]))
     return pairwise_distances_argmin(profiles[len(old) :], profiles[: len(old)])
+
+
+def strangers(old: np.ndarray, groups: np.ndarray, new: np.ndarray, plain_numbers: bool) -> np.ndarray:
+    """The rows of `new` that lie further from all of `old` than old subjects ever do from each other."""
+    if plain_numbers:
+        profiles = _standardised(np.vstack([old[:, :_TAXA], new[:, :_TAXA]]), old[:, :_TAXA])
+    else:
+        # By the training samples' taxa alone, so that a sample's answer does not depend on its batch.
+        common = np.argsort(-prevalence(old), kind="stable")[:_TAXA]
+        profiles = np.sqrt(closure(np.sqrt(np.vstack([old.take(common, axis=1), new.take(common, axis=1)]))))
+    known, probes = profiles[: len(old)], np.arange(len(old))[:: len(old) // 400 + 1]
+    apart = np.where(groups[probes, None] == groups, np.inf, euclidean_distances(known[probes], known)).min(
+        axis=1
+    )
+    middle, upper = np.quantile(apart, [0.5, 0.9])
+    # One odd training sample must not make every stranger look at home.
+    limit = max(np.quantile(apart, 0.98), middle + 3 * (upper - middle))
+    limit *= _NEW_NUMBERS_SPREAD if plain_numbers else 1
+    return pairwise_distances_argmin_min(profiles[len(old) :], known)[1] > limit
 
 
 class Likeness:

@@ -78,12 +78,12 @@ def in_classes(column: Column, classes: Mapping[str, Sequence[str]]) -> Column:
 
 
 def class_codes(
-    column: Column, classes: Sequence[str], members: Mapping[str, Sequence[str]] | None = None
+    column: Column, classes: Sequence[str], members: Mapping[str, Sequence[str]], by_name: bool = True
 ) -> np.ndarray:
-    """Each sample's position among the classes, by their names or their `members`; -1 for none."""
+    """Each sample's position among the classes, by their `members` or else their names; -1 for none."""
     # Members come last and so win, since one class may have been given another's old name.
-    owners = {name: code for code, name in enumerate(classes)} | {
-        value: code for code, name in enumerate(classes) for value in (members or {}).get(name, ())
+    owners = {name: code for code, name in enumerate(classes) if by_name} | {
+        value: code for code, name in enumerate(classes) for value in members.get(name, ())
     }
     return np.array([*owners.values(), -1])[column.codes_among(list(owners))]
 

@@ -7,13 +7,14 @@ import pandas as pd
 
 from hypertab.evaluation.fit_plan import main_inputs
 from hypertab.evaluation.run_results import Results
-from hypertab.evaluation.stats.inference import Estimate, holdout_estimate, holm, paired_difference
+from hypertab.evaluation.stats.holdout import holdout_estimate
+from hypertab.evaluation.stats.inference import Estimate, holm, paired_difference
 from hypertab.evaluation.stats.metrics import METRICS
 
 
 def scores_by_inputs(results: Results) -> dict[str, np.ndarray]:
     """The lead model's fold scores from "covariates", "microbiome" and "both"; empty with no covariates."""
-    if not (fits := results.of("inputs")):
+    if not (fits := results.of("inputs", results.settings.lead_model)):
         return {}
     scores = {
         inputs: results.scores_of(fit for fit in fits if fit.key.inputs == inputs)
@@ -80,7 +81,7 @@ def transfer_matrix(results: Results) -> pd.DataFrame:
 
 def borrowing_gains(results: Results) -> dict[str, tuple[Estimate, float]]:
     """For each model, the gain over not borrowing, and its p-value corrected for the number of models."""
-    models = results.settings.models
+    models = results.settings.models if results.of("alone") else ()
     tests = [
         paired_difference(
             results.fold_scores(model), results.fold_scores(model, purpose="alone"), results.evidence

@@ -48,6 +48,7 @@ def plan_fits(dataset: Dataset, settings: Settings) -> list[Fit]:
     splitting.check_splittable(dataset, settings)
     splits = splitting.make_splits(dataset, settings)
     fits = [final_fit(dataset, settings, model) for model in settings.models]
+    fits.append(Fit.of("links", settings.lead_model, fits[0].split))
     if dataset.depths is not None:
         fits.append(Fit.of("differential", settings.lead_model, fits[0].split))
     fits += [Fit.of("main", model, split) for split, model in product(splits, settings.models)]

@@ -12,7 +12,16 @@ from hypertab.evaluation.explain.importance import Importance
 from hypertab.evaluation.explain.votes import Ensemble
 
 Purpose = Literal[
-    "main", "final", "differential", "inputs", "alone", "transfer", "permutation", "learning", "masks"
+    "main",
+    "final",
+    "differential",
+    "links",
+    "inputs",
+    "alone",
+    "transfer",
+    "permutation",
+    "learning",
+    "masks",
 ]
 
 
@@ -66,7 +75,10 @@ class FitResult:
     importance: Importance | None = None
     ensemble: Ensemble | None = None
     differential: Differential | None = None
+    link_q_values: np.ndarray | None = None
     refusal: str = ""
-    """Why it has no result."""
+    """Why it has no result, if these data cannot give one."""
+    failure: str = ""
+    """Why it has no result, if something went wrong. It is then tried again when the run is."""
     model: bytes | None = None
     """A final model, on its way to its own file."""

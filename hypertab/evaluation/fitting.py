@@ -1,12 +1,15 @@
 """One fit: a pure function of the dataset, the settings and the split."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from hypertab.design.dataset import Dataset
-from hypertab.errors import InputError
+from hypertab.errors import InputError, failure_text
 from hypertab.evaluation.explain.differential import differential_abundance
-from hypertab.evaluation.explain.importance import held_out_importance
+from hypertab.evaluation.explain.importance import held_out_importance, link_q_values
 from hypertab.evaluation.explain.votes import has_ensemble, record_ensemble
 from hypertab.evaluation.fit_plan import Fit, split_seed
 from hypertab.evaluation.fit_result import FitResult
@@ -18,11 +21,26 @@ from hypertab.settings import Settings
 
 
 def run_fit(dataset: Dataset, settings: Settings, fit: Fit, explain: bool = True) -> FitResult:
+    """Whatever goes wrong is recorded and not raised, so that the run's other fits still count."""
+    try:
+        return _result(dataset, settings, fit, explain)
+    except InputError as error:
+        return FitResult(fit.key, refusal=str(error))
+    except MemoryError:
+        raise
+    except Exception as error:
+        return FitResult(fit.key, failure=failure_text(error))
+
+
+def _result(dataset: Dataset, settings: Settings, fit: Fit, explain: bool) -> FitResult:
     """Train, predict the held-out rows and score them; with `explain`, also record what drove it."""
     key, split = fit.key, fit.split
+    if key.purpose in ("differential", "links"):
+        with one_thread(None):
+            if key.purpose == "links":
+                return FitResult(key, link_q_values=link_q_values(dataset, split.train))
+            return FitResult(key, differential=differential_abundance(dataset, split.train))
     with one_thread(key.model):
-        if key.purpose == "differential":
-            return _differential(dataset, fit)
         started = time.perf_counter()
         model, params = fitted_model(dataset, settings, fit)
         if key.purpose == "final":
@@ -30,27 +48,22 @@ def run_fit(dataset: Dataset, settings: Settings, fit: Fit, explain: bool = True
         table = dataset.table(split.test, key.inputs)
         predicted = predict(model, table, len(dataset.classes))
         seconds = time.perf_counter() - started
+        if not np.isfinite(predicted).all():
+            raise ArithmeticError("its predictions are not all numbers")
 
         y = (dataset.y if fit.y is None else fit.y)[split.test]
         names = metric_names(dataset.continuous)[: 1 if key.purpose == "permutation" else None]
         scores = {name: METRICS[name].compute(y, predicted) for name in names}
-        importance, ensemble = None, None
-        if explain and key.purpose == "main":
+        result = FitResult(key, params, seconds, len(split.train), split.study, split.test, predicted, scores)
+        if not (explain and key.purpose == "main"):
+            return result
+        try:
             importance = held_out_importance(model, dataset, split, predicted, split_seed(settings, split))
-            if split.repeat == 1 and has_ensemble(model):
-                ensemble = record_ensemble(model, table, split.test, predicted)
-    return FitResult(
-        key,
-        params,
-        seconds,
-        len(split.train),
-        split.study,
-        split.test,
-        predicted,
-        scores,
-        importance,
-        ensemble,
-    )
+            inside = split.repeat == 1 and has_ensemble(model)
+            ensemble = record_ensemble(model, table, split.test, predicted) if inside else None
+        except Exception as error:
+            return replace(result, failure=failure_text(error))
+    return replace(result, importance=importance, ensemble=ensemble)
 
 
 def fitted_model(
@@ -66,11 +79,3 @@ def fitted_model(
         return train(
             dataset, settings, key.model, rows, y, inputs=key.inputs, seed=seed, params=params
         ), params
-
-
-def _differential(dataset: Dataset, fit: Fit) -> FitResult:
-    try:
-        return FitResult(fit.key, differential=differential_abundance(dataset, fit.split.train))
-    except InputError as error:
-        # The comparison does not depend on this table, so the reason is shown in its place.
-        return FitResult(fit.key, refusal=str(error))

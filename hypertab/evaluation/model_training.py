@@ -43,6 +43,7 @@ def train(
         min_prevalence=settings.min_prevalence,
         lineages=dataset.lineages,
         covariates=() if only_covariates else table.columns[len(dataset.features) :].tolist(),
+        check=False,  # held-out rows are of the same table, and new ones are checked against the run
         **params,
     )
     takes_groups = has_fit_parameter(pipeline["model"], "groups")
@@ -67,7 +68,7 @@ def predict(model: Any, table: pd.DataFrame, classes: int) -> np.ndarray:
 
 
 @contextmanager
-def one_thread(model: str) -> Iterator[None]:
+def one_thread(model: str | None) -> Iterator[None]:
     """Small fits are quickest on one thread, and their rounding then depends on no core count."""
     with _thread_pools(model).limit(limits=1):
         torch = sys.modules.get("torch")
@@ -83,7 +84,8 @@ def one_thread(model: str) -> Iterator[None]:
 
 
 @cache
-def _thread_pools(model: str) -> ThreadpoolController:
+def _thread_pools(model: str | None) -> ThreadpoolController:
     # Only libraries that are loaded can be found; this also keeps their import out of the fit's time.
-    make_model(model)
+    if model:
+        make_model(model)
     return ThreadpoolController()

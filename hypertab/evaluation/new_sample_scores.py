@@ -8,28 +8,24 @@ import pandas as pd
 
 from hypertab.design.dataset import Dataset
 from hypertab.evaluation.run_results import prediction_columns
-from hypertab.evaluation.stats.inference import Estimate, Evidence, holdout_estimate
+from hypertab.evaluation.stats.holdout import holdout_estimate
+from hypertab.evaluation.stats.inference import Estimate, Evidence
 from hypertab.evaluation.stats.metrics import metric_names
+from hypertab.preprocessing.table_check import Overlap
 from hypertab.settings import Settings
 
 
-@dataclass(frozen=True)
-class Overlap:
-    matched: int
-    trained: int
-    share_of_training: float | None
-    """The training samples' abundance that the matched taxa hold; None for a plain numeric table."""
-    known_share: float | None
-    """The abundance of the median new sample that is in taxa which the model knows."""
-
-    def __str__(self) -> str:
-        text = f"The new table has {self.matched:,} of the {self.trained:,} features of the training table"
-        if self.share_of_training is None:
-            return f"{text}."
-        return (
-            f"{text}. They make up {self.share_of_training:.0%} of the training samples' abundance, and "
-            f"{self.known_share:.0%} of a typical new sample's."
-        )
+@dataclass(frozen=True, eq=False)
+class KnownOutcomes:
+    y: np.ndarray
+    known: np.ndarray
+    """Which samples have an outcome in `y`."""
+    scored: np.ndarray
+    """Which of them count as an external validation."""
+    groups: np.ndarray
+    """Of the scored samples."""
+    together: str
+    warnings: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +38,15 @@ class Prediction:
     """On the model's scale. NaN for a sample that could not be predicted."""
     overlap: Overlap
     warnings: list[str]
-    scored: np.ndarray
-    """Which samples count as an external validation."""
-    evidence: Evidence
-    together: str
-    """Which of the scored samples belong together."""
+    outcomes: KnownOutcomes
+
+    @property
+    def scored(self) -> np.ndarray:
+        return self.outcomes.scored
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.outcomes.y[self.scored], self.outcomes.groups, len(self.training.classes))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -55,12 +55,17 @@ class Prediction:
         return table
 
     @cached_property
+    def table_with_truth(self) -> pd.DataFrame:
+        """Also `truth`, and whether each sample was `scored`, if any outcome is known."""
+        if not (known := self.outcomes.known).any():
+            return self.table
+        truth = pd.Series(self.training.labels(self.outcomes.y[known]), np.flatnonzero(known))
+        return self.table.assign(truth=truth, scored=self.scored)
+
+    @cached_property
     def estimates(self) -> dict[str, Estimate]:
         """Empty unless the scored samples differ in their outcome."""
         if len(np.unique(self.evidence.y)) < 2:
             return {}
-        predicted = self.predicted[self.scored]
-        return {
-            name: holdout_estimate(predicted, name, self.evidence)
-            for name in metric_names(self.training.continuous)
-        }
+        predicted, names = self.predicted[self.scored], metric_names(self.training.continuous)
+        return {name: holdout_estimate(predicted, name, self.evidence) for name in names}

@@ -1,7 +1,7 @@
 """A finished run's fits, and the tables and tests made from them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, groupby
 
@@ -10,14 +10,28 @@ import pandas as pd
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.outcome import to_own_units
+from hypertab.errors import InputError, RunError
 from hypertab.evaluation.explain.differential import Differential
+from hypertab.evaluation.explain.importance import link_q_values
 from hypertab.evaluation.explain.votes import Ensemble
 from hypertab.evaluation.fit_result import FitResult, Purpose
 from hypertab.evaluation.splits import evaluated_rows
 from hypertab.evaluation.stats import inference
 from hypertab.evaluation.stats.inference import Estimate, Evidence
-from hypertab.evaluation.stats.metrics import metric_names
+from hypertab.evaluation.stats.metrics import chance_level, metric_names
+from hypertab.models.registry import model_spec
 from hypertab.settings import Settings
+
+_ANALYSES: dict[Purpose, str] = {
+    "differential": "Differential abundance",
+    "links": "The test of taxa against noise",
+    "inputs": "The comparison with the confounders",
+    "alone": "The gain from borrowing",
+    "transfer": "The heat map of studies",
+    "permutation": "The permutation test",
+    "learning": "The learning curve",
+    "masks": "The grid of masks",
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,42 @@ class Results:
     settings: Settings
     fits: list[FitResult]
     versions: dict[str, str]
+    left_out: dict[str, str] = field(default_factory=dict)
+    """What could not be made, and why."""
+
+    @classmethod
+    def of_what_worked(
+        cls, dataset: Dataset, settings: Settings, fits: Iterable[FitResult], versions: dict[str, str]
+    ) -> "Results":
+        """Without any model, or any analysis, that lacks a fit. Raises the reason if no model is left."""
+        fits, left_out, purposes, models = sorted(fits, key=lambda fit: fit.key), {}, set(), set()
+        for fit in (
+            fit for fit in fits if fit.key.purpose in ("main", "final") and (fit.refusal or fit.failure)
+        ):
+            label = model_spec(fit.key.model).label
+            if fit.scores:
+                left_out[f"The explanation of {label}"] = fit.failure
+            else:
+                models.add(fit.key.model)
+                left_out[label] = fit.refusal or fit.failure
+        if not (working := tuple(model for model in settings.models if model not in models)):
+            refusal = next((fit.refusal for fit in fits if fit.key.purpose == "main" and fit.refusal), None)
+            raise (
+                InputError(refusal)
+                if refusal
+                else RunError(f"No model could be trained. {min(left_out.values())}")
+            )
+        fits = [
+            fit for fit in fits if fit.key.model not in models or fit.key.purpose in ("links", "differential")
+        ]
+        for fit in fits:
+            # The differential table shows its own refusal.
+            reason = fit.failure or (fit.refusal if fit.key.purpose != "differential" else "")
+            if reason and fit.key.purpose in _ANALYSES:
+                purposes.add(fit.key.purpose)
+                left_out[_ANALYSES[fit.key.purpose]] = reason
+        kept = [fit for fit in fits if fit.key.purpose not in purposes]
+        return cls(dataset, settings.model_copy(update={"models": working}), kept, versions, left_out)
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -81,15 +131,27 @@ class Results:
     def fold_scores(self, model: str, metric: str | None = None, purpose: Purpose = "main") -> np.ndarray:
         return self.scores_of(self.of(purpose, model), metric)
 
-    def evidence_of(self, rows: np.ndarray, test_to_train: float = 0.0) -> Evidence:
-        return Evidence(
-            self.dataset.y[rows], self.dataset.groups[rows], len(self.dataset.classes), test_to_train
-        )
+    def evidence_of(self, rows: np.ndarray) -> Evidence:
+        return Evidence(self.dataset.y[rows], self.dataset.groups[rows], len(self.dataset.classes))
 
     @cached_property
     def evidence(self) -> Evidence:
-        ratios = [len(fit.rows) / fit.trained for fit in self.of("main")]
-        return self.evidence_of(evaluated_rows(self.dataset, self.settings), float(np.mean(ratios)))
+        dataset, folds = self.dataset, self.of("main", self.settings.lead_model)
+        guesses = pd.Series(
+            [
+                inference.guess_variance(dataset.y[fit.rows], dataset.groups[fit.rows], len(dataset.classes))
+                for fit in folds
+            ]
+            if dataset.classes
+            else np.nan
+        )
+        return replace(
+            self.evidence_of(evaluated_rows(dataset, self.settings)),
+            test_to_train=float(np.mean([len(fit.rows) / fit.trained for fit in folds])),
+            repeats=folds[-1].key.repeat,
+            guess_variance=float(guesses.mean()),
+            by_study=self.leaves_studies_out,
+        )
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -142,23 +204,21 @@ class Results:
     @cached_property
     def chance_p_values(self) -> dict[str, float]:
         """Whether each model beats chance, corrected for trying several."""
-        raw = [self._chance_p_value(model) for model in self.settings.models]
-        return dict(zip(self.settings.models, inference.holm(raw).tolist(), strict=True))
-
-    def _chance_p_value(self, model: str) -> float:
-        over_folds = inference.chance_p_value(self.fold_scores(model), self.evidence)
-        if not self.leaves_studies_out:
-            return over_folds
-        # Two or three studies say little about their spread, yet each is a test in its own right.
-        by_study = [
-            inference.holdout_p_value(fit.predicted, self.evidence_of(fit.rows))
-            for fit in self.of("main", model)
+        raw = [
+            inference.chance_p_value(self.fold_scores(model), self.evidence) for model in self.settings.models
         ]
-        return min(1.0, 2 * over_folds, 2 * len(by_study) * min(by_study))
+        corrected = inference.first_favoured(raw)
+        return dict(zip(self.settings.models, corrected.tolist(), strict=True))
+
+    def beats_chance(self, model: str) -> bool:
+        if self.chance_p_values[model] >= inference.ALPHA:
+            return False
+        low = self.estimates[model][self.metrics[0]].low
+        return not self.leaves_studies_out or low > chance_level(self.dataset.continuous)
 
     @property
     def has_signal(self) -> bool:
-        return min(self.chance_p_values.values()) < inference.ALPHA
+        return any(map(self.beats_chance, self.settings.models))
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -172,6 +232,16 @@ class Results:
         return [
             Comparison(*pair, lead, p) for pair, (lead, _), p in zip(pairs, tests, corrected, strict=True)
         ]
+
+    @cached_property
+    def link_q_values(self) -> np.ndarray:
+        """Runs of format 1 did not store them."""
+        stored = [fit.link_q_values for fit in self.of("links") if fit.link_q_values is not None]
+        if not stored and _ANALYSES["links"] in self.left_out:
+            return np.ones(self.dataset.table(np.arange(1)).shape[1])
+        return (
+            stored[0] if stored else link_q_values(self.dataset, evaluated_rows(self.dataset, self.settings))
+        )
 
     @property
     def differential(self) -> Differential | None:

@@ -221,6 +221,7 @@ def make_model(
     min_prevalence: float = 0.0,
     lineages: Mapping[str, str] | None = None,
     covariates: Sequence[str] = (),
+    check: bool = True,
     **params: Any,
 ) -> "Pipeline":
     """Build the pipeline from a raw samples x features table to predictions, as the app runs it.
@@ -246,6 +247,9 @@ def make_model(
         Each feature's lineage, for the clades of "views". Without an entry, its name is read as one.
     covariates : sequence of str, default=()
         Numeric columns of the table that are not taxa. They are filled in, standardised and appended.
+    check : bool, default=True
+        Match a new table's taxa by lineage, and refuse one that is on another scale or lacks the taxa that
+        the model relies on, as `hypertab predict` does.
     **params
         The estimator's own parameters.
 
@@ -273,6 +277,7 @@ def make_model(
 
     from hypertab.preprocessing.covariates import WithCovariates
     from hypertab.preprocessing.pipeline import make_preprocessing
+    from hypertab.preprocessing.table_check import TableCheck
 
     if task not in get_args(Task):
         raise InputError(f"The task must be 'classification' or 'regression', not {task!r}.")
@@ -289,4 +294,5 @@ def make_model(
         preprocessing = WithCovariates(preprocessing, list(covariates))
     build = resolve_name(spec.classifier if task == "classification" else spec.regressor)
     estimator = build(**{**spec.params, **params}, random_state=random_state)
-    return Pipeline([("prepare", preprocessing), ("model", estimator)])
+    guard = [("check", TableCheck(numeric, lineages or None, list(covariates)))] if check else []
+    return Pipeline([*guard, ("prepare", preprocessing), ("model", estimator)])

@@ -32,7 +32,7 @@ def outcome_design(y: ArrayLike, continuous: bool) -> np.ndarray:
 def run_ancombc(counts: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Test the common taxa of `counts` (samples, taxa) against `design` (samples, terms).
 
-    Returns the tested columns, and "Log(FC)", "SE", "pvalue" and "qvalue", each (tested, terms).
+    Returns the tested columns, and "Log(FC)", "SE" and "pvalue", each (tested, terms).
     """
     from skbio.stats.composition import ancombc
 
@@ -52,8 +52,8 @@ def run_ancombc(counts: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, dic
             " + ".join(terms),
         ).result
     return tested, {
-        name: result[name].unstack()[terms].to_numpy(dtype=float)
-        for name in ("Log(FC)", "SE", "pvalue", "qvalue")
+        name: result[name].unstack()[terms].to_numpy(dtype=float, copy=True)
+        for name in ("Log(FC)", "SE", "pvalue")
     }
 
 

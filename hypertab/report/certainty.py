@@ -18,21 +18,22 @@ def tests(results: Results) -> list[Block]:
     chance = [
         {
             "Model": label(model),
-            "Finding": "better than chance"
-            if results.chance_p_values[model] < ALPHA
-            else "no better than chance",
+            "Finding": "better than chance" if results.beats_chance(model) else "not detectably better",
             score_name(results): f"{results.estimates[model][results.metrics[0]]:.2f}",
             "Test": p_text(results.chance_p_values[model]),
         }
         for model in results.ranking
     ]
     # Without a signal, one model often fits a study's noise better than another.
-    ahead = "better" if results.has_signal else "neither beats chance"
+    ahead = {
+        model: "better" if results.beats_chance(model) else "neither beats chance"
+        for model in results.ranking
+    }
     pairs = [
         {
             "Model": label(each.better),
             "Against": label(each.worse),
-            "Finding": ahead if each.p_value < ALPHA else "no detectable difference",
+            "Finding": ahead[each.better] if each.p_value < ALPHA else "no detectable difference",
             f"Lead in {score_name(results)}": f"{each.lead:+.3f}",
             "Test": p_text(each.p_value),
         }
@@ -43,7 +44,9 @@ def tests(results: Results) -> list[Block]:
         Table(
             "Is each model better than chance?",
             pd.DataFrame(chance),
-            f"Below 0.05 counts. {corrected} models.",
+            f"Below 0.05 counts. {corrected} models; {label(results.settings.lead_model)}, which was fixed "
+            "in advance, pays least."
+            + ("" if results.leaves_studies_out else " They are one-sided, unlike the intervals."),
         )
     ]
     if pairs:

@@ -18,7 +18,7 @@ def exploration(results: Results) -> list[Block]:
     settings = results.settings
     return [
         *(_learning_curve(results) if settings.learning_curve else []),
-        *(_masks(results) if settings.mask_grid else []),
+        *(_masks(results) if results.of("masks") else []),
         *([_tuning(results)] if settings.tune else []),
     ]
 

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from hypertab.design.name_hints import name_hint
 from hypertab.design.statement import classes_text, study_noun
 from hypertab.evaluation.explain.importance import CANDIDATES
+from hypertab.evaluation.explain.noise_test import SHUFFLES
 from hypertab.evaluation.fit_plan import INNER_FOLDS
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import OWN_SHARE
@@ -124,14 +126,30 @@ def _models(results: Results) -> list[str]:
     return [*sentences, tuned if settings.tune else "All models ran at their defaults, without tuning."]
 
 
+def _chance_test(results: Results) -> str:
+    if results.leaves_studies_out:
+        test = "a two-sided t-test of the left-out studies' mean score, allowing for differences between them"
+    elif results.dataset.continuous:
+        test = "a one-sided t-test of R² with the same variance"
+    else:
+        test = "a one-sided test of the AUROC, with the Mann-Whitney variance inflated for cross-validation"
+    shared = (
+        f"; {label(results.settings.lead_model)}, fixed in advance, had nine tenths of the 5% error rate and "
+        "the other models shared the rest"
+    )
+    return f"Each model was compared with chance by {test}{shared if results.settings.models[1:] else ''}."
+
+
 def _statistics(results: Results) -> list[str]:
     sentences = [
         "Scores are means over the folds. Intervals and paired t-tests use a variance corrected for "
-        "overlapping folds (Nadeau and Bengio, 2003); intervals of scores between 0 and 1 were widened, "
-        "where needed, to the score interval for the number of subjects (Wilson, 1927). Tests against "
-        "chance and between all pairs of models were corrected for their number (Holm, 1979)."
+        "overlapping folds (Nadeau and Bengio, 2003), with no credit for repeats in the tests; intervals of "
+        "scores between 0 and 1 were widened, where needed, to the score interval for the number of subjects "
+        "(Wilson, 1927).",
+        _chance_test(results),
+        "Tests between all pairs of models were corrected for their number (Holm, 1979).",
     ]
-    if results.settings.permutations:
+    if results.of("permutation"):
         sentences.append(
             f"The whole pipeline of {label(results.settings.lead_model)} was rerun, with one repeat of the "
             f"splits, on {results.settings.permutations} permutations of the outcome that kept subjects, "
@@ -143,19 +161,31 @@ def _statistics(results: Results) -> list[str]:
 def _taxa(results: Results) -> list[str]:
     sentences = [
         f"Importance is the loss on held-out samples when one feature's value is replaced by a training "
-        f"sample's, for the {CANDIDATES} features most correlated with the outcome in each training fold."
+        f"sample's, for the {CANDIDATES} features most correlated with the outcome in each training fold. "
+        "A feature was named only if its link to the outcome also passed a permutation test corrected for "
+        f"all features (max-T; Westfall and Young, 1993; {SHUFFLES} permutations of subjects)."
     ]
-    if (found := results.differential) is not None:
-        formula = "~ outcome + study" if results.leaves_studies_out else "~ outcome"
-        counts = (
-            ""
-            if results.dataset.units == "counts"
-            else f" Counts were proportions times {results.settings.depth_column}."
-        )
-        sentences.append(
-            "Differential abundance was tested with ANCOM-BC (Lin and Peddada, 2020) in scikit-bio "
-            f"{results.versions.get('scikit-bio')} (formula {formula}, pseudocount {PSEUDOCOUNT}, "
-            f"Holm's correction) on {len(found.rows)} samples, one for each subject and class, "
-            f"for taxa in at least {MIN_PREVALENCE:.0%} of them.{counts}"
-        )
+    if (found := results.differential) is None:
+        return sentences
+    counts = (
+        ""
+        if results.dataset.units == "counts"
+        else f" Counts were proportions times {results.settings.depth_column}."
+    )
+    sentences.append(
+        "Differential abundance was estimated with ANCOM-BC (Lin and Peddada, 2020) in scikit-bio "
+        f"{results.versions.get('scikit-bio')} (pseudocount {PSEUDOCOUNT}), on one sample of each subject "
+        f"and outcome, for taxa in at least {MIN_PREVALENCE:.0%} of them.{counts}"
+    )
+    if not found.shuffled:
+        return [*sentences, "Its p-values had Holm's correction."]
+    adjusted = [name for name in found.adjusted_for if name_hint(name) != "read depth"]
+    adjusted += [results.settings.study or ""] * results.leaves_studies_out
+    adjustment = f", and both tests were adjusted for {listed(adjusted, None)}" if adjusted else ""
+    sentences.append(
+        f"Reads were first subsampled so that depth did not differ with the outcome{adjustment}. A taxon's "
+        "p-value was the larger of ANCOM-BC's and that of a permutation test on ranks. The false discovery "
+        "rate was controlled (Benjamini and Hochberg, 1995), and no taxon was named unless the max-T test "
+        "over all taxa had p < 0.025."
+    )
     return sentences

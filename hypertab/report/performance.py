@@ -50,9 +50,7 @@ def score_table(results: Results) -> Table:
         {
             "Model": label(model),
             **{
-                METRICS[
-                    name
-                ].label: f"{estimate:{'.2f' if METRICS[name].highest == 1 or name == 'brier' else '.3g'}}"
+                METRICS[name].label: f"{estimate:{'.2f' if METRICS[name].highest == 1 else '.3g'}}"
                 for name, estimate in results.estimates[model].items()
             },
             "Seconds a fit": f"{seconds[model]:.2f}",

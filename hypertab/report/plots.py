@@ -39,6 +39,7 @@ class Series:
     values: np.ndarray
     x: np.ndarray | None = None
     labels: Sequence[str] | None = None
+    weights: np.ndarray | None = None
 
 
 def class_colour(code: int) -> str:
@@ -175,9 +176,8 @@ def histograms(
     edges = np.histogram_bin_edges([np.quantile(each.values, tails) for each in series], _BINS)
     traces: list[Trace] = []
     for each in series:
-        heights = np.histogram(each.values.clip(edges[0], edges[-1]), edges)[0] / (
-            each.values.size if shares else 1
-        )
+        heights = np.histogram(each.values.clip(edges[0], edges[-1]), edges, weights=each.weights)[0]
+        heights = heights / heights.sum() if shares else heights
         traces.append(
             {
                 "type": "bar",
@@ -197,9 +197,19 @@ def histograms(
 
 
 def bars(
-    names: Sequence[str], values: np.ndarray, kinds: Sequence[str], colours: Mapping[str, str], x: str
+    names: Sequence[str],
+    values: np.ndarray,
+    kinds: Sequence[str],
+    colours: Mapping[str, str],
+    x: str,
+    ends: Sequence[np.ndarray] = (),
 ) -> Figure:
-    """A bar for each name, coloured by its kind."""
+    """A bar for each name, coloured by its kind, with any interval from `ends[0]` to `ends[1]`."""
+
+    def whiskers(own: np.ndarray) -> Trace:
+        lengths = {"arrayminus": (values - ends[0])[own], "array": (ends[1] - values)[own]}
+        return {"error_x": lengths | {"type": "data", "color": "#777777", "thickness": 1.2, "width": 3}}
+
     traces = [
         {
             "type": "bar",
@@ -210,6 +220,7 @@ def bars(
             "name": text(kind),
             "marker": {"color": colour},
             "hoverinfo": "x+name",
+            **(whiskers(own) if ends else {}),
         }
         for kind, colour in colours.items()
         if len(own := np.flatnonzero(np.array(kinds) == kind))

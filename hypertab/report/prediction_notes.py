@@ -3,12 +3,13 @@
 import pandas as pd
 
 from hypertab.evaluation.new_sample_scores import Prediction
-from hypertab.evaluation.stats.inference import ALPHA, holdout_p_value
+from hypertab.evaluation.stats.holdout import beats_chance
+from hypertab.evaluation.stats.inference import rules_out_a_useful_score, wilson
 from hypertab.evaluation.stats.metrics import METRICS, confusion
 from hypertab.models.registry import model_spec
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import agreement_chart, confusion_chart
-from hypertab.report.phrases import contrast, label, p_text
+from hypertab.report.phrases import contrast, label
 from hypertab.report.plots import Series
 from hypertab.wording import count
 
@@ -21,36 +22,51 @@ def prediction_blocks(prediction: Prediction) -> list[Block]:
             f"{prediction.overlap}"
         ),
         *(Note(warning, "caution") for warning in prediction.warnings),
-        *(_validation(prediction) if prediction.estimates else []),
+        *(_validation(prediction) if prediction.estimates else _one_class(prediction)),
+    ]
+
+
+def _one_class(prediction: Prediction) -> list[Block]:
+    classes, evidence = prediction.training.classes, prediction.evidence
+    if not classes or not len(evidence.y):
+        return []
+    right = prediction.predicted[prediction.scored].argmax(axis=1) == evidence.y
+    return [
+        Note(
+            f"All samples with a known outcome are {classes[evidence.y[0]]}. {right.sum():,} of "
+            f"{len(right):,} were called right: {wilson(float(right.mean()), evidence.subjects):.0%}. With "
+            "one class there is no AUROC, and a model that called everyone so would do as well."
+        )
     ]
 
 
 def _validation(prediction: Prediction) -> list[Block]:
-    classes, y = prediction.training.classes, prediction.evidence.y
-    predicted, target = prediction.predicted[prediction.scored], prediction.settings.target
+    training, y = prediction.training, prediction.evidence.y
+    predicted, target = (
+        prediction.predicted[prediction.scored],
+        training.on_model_scale(prediction.settings.target),
+    )
     metric, estimate = next(iter(prediction.estimates.items()))
-    p_value = holdout_p_value(predicted, prediction.evidence)
-    against = f", {contrast(classes)}" if len(classes) == 2 else ""
-    if prediction.training.log_offset is not None:
-        against = f", on the scale of {prediction.training.on_model_scale(target)}"
-    finding = "better than chance" if p_value < ALPHA else "no better than chance"
-    if classes:
-        chart = confusion_chart("Calls on the new samples", confusion(y, predicted), classes)
+    if training.classes:
+        against = f", {contrast(training.classes)}" if len(training.classes) == 2 else ""
+        chart = confusion_chart("Calls on the new samples", confusion(y, predicted), training.classes)
     else:
+        against = "" if training.log_offset is None else f", on the scale of {target}"
         points = Series("", model_spec(prediction.model).colour, predicted)
-        chart = agreement_chart(
-            "Predictions for the new samples", prediction.training.on_model_scale(target), y, points
-        )
+        chart = agreement_chart("Predictions for the new samples", target, y, points)
+    better = beats_chance(estimate, prediction.evidence)
+    ruled_out = rules_out_a_useful_score(estimate, training.continuous)
+    finding = "better than chance" if better else "no better than chance" if ruled_out else "inconclusive"
     scores = pd.DataFrame(
         [{METRICS[name].label: f"{each:.2f}" for name, each in prediction.estimates.items()}]
     )
     return [
         Note(
             f"External validation on {len(y)} new samples{against}: {METRICS[metric].label} {estimate:.2f}, "
-            f"{finding} ({p_text(p_value)}).",
-            "good" if p_value < ALPHA else "caution",
+            f"which is {finding}. The brackets give the 95% interval.",
+            "good" if better else "caution",
         ),
-        Note(prediction.together),
+        Note(prediction.outcomes.together),
         Table("Scores on the new samples", scores, "With 95% intervals."),
         chart,
     ]

@@ -2,6 +2,7 @@
 
 REFERENCES = {
     "Akiba et al., 2019": "Optuna: a next-generation hyperparameter optimization framework. KDD, 2623-2631.",
+    "Benjamini and Hochberg, 1995": "Controlling the false discovery rate. J. R. Stat. Soc. B 57, 289-300.",
     "Breiman, 2001": "Random forests. Machine Learning 45, 5-32.",
     "Chen and Guestrin, 2016": "XGBoost: a scalable tree boosting system. KDD, 785-794.",
     "Holm, 1979": "A simple sequentially rejective multiple test procedure. Scand. J. Stat. 6, 65-70.",
@@ -10,6 +11,7 @@ REFERENCES = {
     ),
     "Nadeau and Bengio, 2003": "Inference for the generalization error. Machine Learning 52, 239-281.",
     "Popov et al., 2020": "Neural oblivious decision ensembles for deep learning on tabular data. ICLR.",
+    "Westfall and Young, 1993": "Resampling-Based Multiple Testing. Wiley.",
     "Wilson, 1927": (
         "Probable inference, the law of succession, and statistical inference. J. Am. Stat. Assoc. "
         "22, 209-212."

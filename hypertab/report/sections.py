@@ -1,6 +1,7 @@
 """A run's whole report, in reading order."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from html import escape
 from itertools import chain
 
@@ -8,6 +9,7 @@ from plotly.graph_objects import Figure
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.statement import design_lines
+from hypertab.errors import failure_text
 from hypertab.evaluation.run_results import Results
 from hypertab.report import certainty, performance, taxon_charts, vote_charts
 from hypertab.report.blocks import Block, Chart, Note
@@ -19,33 +21,57 @@ from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
 from hypertab.settings import Settings
 
+UNDRAWN = "This part could not be made; please report it."
+
 
 def report_sections(results: Results) -> dict[str, list[Block]]:
     classes, settings = results.dataset.classes, results.settings
     codes = [1] if len(classes) == 2 else list(range(len(classes)))
-    probabilities: list[Block] = []
-    for code in codes:
-        probabilities.append(certainty.sensitivity_table(results, code, settings.specificity))
-        probabilities.append(certainty.calibration_chart(results, code))
+
+    def scores() -> list[Block]:
+        curves = (block for code in codes for block in performance.ranking_curves(results, code))
+        return [*performance.scores(results), *curves, *performance.errors(results)]
+
+    def sureness() -> list[Block]:
+        blocks = certainty.tests(results)
+        for code in codes:
+            blocks.append(certainty.sensitivity_table(results, code, settings.specificity))
+            blocks.append(certainty.calibration_chart(results, code))
+        return blocks
+
+    builders: dict[str, Callable[[], Sequence[Block]]] = {
+        "Design": lambda: design_notes(results.dataset, settings),
+        "Scores": scores,
+        "Certainty": sureness,
+        "Confounders": lambda: confounders(results),
+        "Studies": lambda: studies(results),
+        "Taxa": lambda: [
+            each for model in _explained(results) for each in taxon_charts.importance(results, model)
+        ],
+        "Differential abundance": lambda: (
+            [] if results.dataset.units == "numeric" else taxon_charts.differential(results)
+        ),
+        "Inside HyperTab": lambda: _inside(results, codes),
+        "Further analyses": lambda: exploration(results),
+        "Methods": lambda: account(results),
+    }
     return {
         "Verdict": [*verdict(results)],
-        "Design": design_notes(results.dataset, settings),
-        "Scores": [
-            *performance.scores(results),
-            *(block for code in codes for block in performance.ranking_curves(results, code)),
-            *performance.errors(results),
-        ],
-        "Certainty": certainty.tests(results) + probabilities,
-        "Confounders": confounders(results),
-        "Studies": studies(results),
-        "Taxa": taxon_charts.importance(results, settings.lead_model),
-        "Differential abundance": []
-        if results.dataset.units == "numeric"
-        else taxon_charts.differential(results),
-        "Inside HyperTab": _inside(results, codes),
-        "Further analyses": exploration(results),
-        "Methods": account(results),
+        **{heading: guarded(build) for heading, build in builders.items()},
     }
+
+
+def guarded(build: Callable[[], Sequence[Block]]) -> list[Block]:
+    """One part that cannot be drawn must not cost the rest of the report."""
+    try:
+        return list(build())
+    except Exception as error:
+        return [Note(f"{UNDRAWN} {failure_text(error)}", "caution")]
+
+
+def _explained(results: Results) -> list[str]:
+    """The first model, and the best."""
+    return list(dict.fromkeys([results.settings.lead_model, results.ranking[0]]))
 
 
 def named_figures(results: Results) -> dict[str, Figure]:
@@ -98,9 +124,7 @@ def brief(results: Results) -> list[Block]:
         *verdict(results),
         performance.score_table(results),
         *([certainty.sensitivity_table(results, 1, settings.specificity)] if binary else []),
-        *studies(results),
-        *exploration(results),
-        taxon_charts.leading_note(
-            results, settings.lead_model, taxon_charts.top_taxa(results, settings.lead_model)
-        ),
+        *guarded(lambda: studies(results)),
+        *guarded(lambda: exploration(results)),
+        *(taxon_charts.leading_note(results, model) for model in _explained(results)),
     ]

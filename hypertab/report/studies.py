@@ -5,7 +5,7 @@ import pandas as pd
 from hypertab.design.statement import study_noun
 from hypertab.evaluation.analyses import borrowing_gains, study_estimates, transfer_matrix
 from hypertab.evaluation.run_results import Results
-from hypertab.evaluation.stats.inference import ALPHA, fold_estimate
+from hypertab.evaluation.stats.inference import ALPHA, Estimate, fold_estimate
 from hypertab.evaluation.stats.metrics import chance_level
 from hypertab.evaluation.stats.ranking import rank_models
 from hypertab.report import plots
@@ -16,11 +16,11 @@ from hypertab.report.phrases import label, p_text, score_name
 
 def studies(results: Results) -> list[Block]:
     if results.settings.borrow_for is not None:
-        return [_borrowing(results)]
+        return [_borrowing(results)] if results.of("alone") else []
     if not results.leaves_studies_out:
         return []
     rows = [
-        {"Left out": study, **{label(model): f"{estimate:.2f}" for model, estimate in estimates.items()}}
+        {"Left out": study, **{label(model): _score_text(estimate) for model, estimate in estimates.items()}}
         for study, estimates in study_estimates(results).items()
     ]
     span = (chance_level(results.dataset.continuous), 1.0)
@@ -29,7 +29,7 @@ def studies(results: Results) -> list[Block]:
         Table(
             f"{score_name(results)} in each {study_noun(results.settings)}, trained on the others",
             pd.DataFrame(rows),
-            "With 95% intervals. A score is undefined where a study has only one class.",
+            "With 95% intervals. A study with only one outcome cannot be tested.",
         ),
         Chart(
             "transfer",
@@ -40,6 +40,10 @@ def studies(results: Results) -> list[Block]:
         ),
         *(ranking_blocks(ranking, score_name(results)) if ranking else []),
     ]
+
+
+def _score_text(estimate: Estimate) -> str:
+    return "cannot be tested" if pd.isna(estimate.value) else f"{estimate:.2f}"
 
 
 def _borrowing(results: Results) -> Table:

@@ -20,6 +20,8 @@ from hypertab.wording import listed
 
 _SHOWN = 15
 _BOXES = 8
+_NAMED = 4
+_NOISE = "could be noise"
 
 
 def direction_colours(results: Results) -> dict[str, str]:
@@ -46,48 +48,52 @@ def top_taxa(results: Results, model: str) -> pd.DataFrame:
     return table[(table["model"] == model) & (table["importance"] > 0)].head(_SHOWN)
 
 
-def leading_note(results: Results, model: str, top: pd.DataFrame) -> Note:
-    if top.empty:
-        return Note(f"No feature helped {label(model)} on held-out samples.", "caution")
-    if results.chance_p_values[model] >= ALPHA:
+def leading_note(results: Results, model: str) -> Note:
+    table, noun = importance_table(results), "feature" if results.dataset.units == "numeric" else "taxon"
+    named = table[(table["model"] == model) & table["beats_noise"]]
+    if not results.beats_chance(model):
+        return Note(f"{label(model)} does not detectably beat chance, so no {noun} can be named.", "caution")
+    if named.empty:
         return Note(
-            f"{label(model)} is no better than chance, so its ranking of features may be noise.", "caution"
+            f"No single {noun} that {label(model)} uses stands out from noise. The signal may be spread over "
+            "many, or the study too small to name one.",
+            "caution",
         )
-    leading = (f"{row.name} ({row.direction})" for row in top.head(4).itertuples())
-    return Note(f"{label(model)} relies most on {listed(leading)}. That shows a link, not a cause.")
+    leading = [f"{row.name} ({row.direction})" for row in named.head(_NAMED).itertuples()]
+    more = f" In all, {len(named)} stand out from noise." if len(named) > _NAMED else ""
+    return Note(f"{label(model)} relies most on {listed(leading)}.{more} That shows a link, not a cause.")
 
 
 def importance(results: Results, model: str) -> list[Block]:
-    top = top_taxa(results, model)
-    note = leading_note(results, model, top)
+    top, note = top_taxa(results, model), leading_note(results, model)
     if top.empty:
         return [note]
     continuous = results.dataset.continuous
     loss = "R² lost" if continuous else "Probability lost for the true class (percentage points)"
-    values = top["importance"].to_numpy() * (1 if continuous else 100)
-    names = top["name"].tolist()
-    stability = pd.DataFrame(
-        {
-            "Feature": names,
-            "Direction": top["direction"].tolist(),
-            "Stability": [f"{share:.0%}" for share in top["stability"]],
-        }
+    values, *ends = top[["importance", "low", "high"]].to_numpy().T * (1 if continuous else 100)
+    kinds = top["direction"].where(top["beats_noise"], _NOISE).tolist()
+    colours = direction_colours(results) | {_NOISE: GREY}
+    chart = Chart(
+        "importance",
+        f"What {label(model)} relies on",
+        plots.bars(top["name"].tolist(), values, kinds, colours, loss, ends),
+        "How much worse held-out predictions get when this one value is swapped for another sample's, with "
+        "its 95% interval. A grey bar could be luck: among so many features, some go with any outcome. Taxa "
+        "that go together share the credit.",
     )
+    if (named := top[top["beats_noise"]]).empty:
+        return [note, chart]
+    stability = {
+        "Feature": named["name"],
+        "Direction": named["direction"],
+        "Stability": named["stability"].map("{:.0%}".format),
+    }
+    reading = f"For those that beat noise: the share of folds in which each was among the top {STABLE_TOP}."
     return [
         note,
-        Chart(
-            "importance",
-            f"What {label(model)} relies on",
-            plots.bars(names, values, top["direction"].tolist(), direction_colours(results), loss),
-            "How much worse held-out predictions get when this one value is swapped for another sample's. "
-            "Taxa that go together share the credit.",
-        ),
-        _abundance(results, top.head(_BOXES)),
-        Table(
-            "How stable is the ranking?",
-            stability,
-            f"The share of folds in which it was among the top {STABLE_TOP}. Trust those near 100%.",
-        ),
+        chart,
+        _abundance(results, named.head(_BOXES)),
+        Table("How stable is the ranking?", pd.DataFrame(stability), reading),
     ]
 
 
@@ -116,6 +122,21 @@ def _abundance(results: Results, top: pd.DataFrame) -> Chart:
     )
 
 
+def differential_method(results: Results) -> str:
+    found = results.differential
+    if found is None or not found.shuffled:
+        return (
+            "These are ANCOM-BC's own p-values with Holm's correction, as an earlier version stored them. "
+            "They name too many taxa, so repeat the run before you report any."
+        )
+    adjusted = [*found.adjusted_for, *([results.settings.study or ""] if results.leaves_studies_out else [])]
+    return (
+        "Each is tested on its own, apart from the "
+        f"models{', adjusted for ' * bool(adjusted)}{listed(adjusted, None)}. It counts only if ANCOM-BC and "
+        "a permutation test agree; q is the false discovery rate (Benjamini and Hochberg)."
+    )
+
+
 def differential(results: Results) -> list[Block]:
     table = differential_table(results)
     if table is None:
@@ -124,13 +145,13 @@ def differential(results: Results) -> list[Block]:
             "ANCOM-BC's differential abundance needs read counts, or every sample's read depth in a metadata "
             "column. Counts are never made up from proportions, so it was not run."
         )
-        return [Note(refusals[0] if refusals else needs)]
+        return [Note(refusals[0] if refusals else results.left_out.get("Differential abundance", needs))]
     found = table[table["q_value"] < ALPHA]
     blocks: list[Block] = [
         Note(
-            f"ANCOM-BC finds {found['feature'].nunique()} of the {table['feature'].nunique()} common taxa to "
-            f"differ with {results.settings.target}. It tests each taxon on its own, on all samples, apart "
-            "from the models."
+            f"{found['feature'].nunique()} of the {table['feature'].nunique()} common taxa differ with "
+            f"{results.settings.target}. {differential_method(results)}",
+            "plain" if results.differential and results.differential.shuffled else "caution",
         )
     ]
     for contrast, part in table.groupby("contrast", sort=True):
@@ -163,9 +184,6 @@ def differential(results: Results) -> list[Block]:
             "Fold change (natural log)": found["log_fold_change"].map("{:+.3g}".format),
             "q": found["q_value"].map("{:.2g}".format),
         }
-        reading = (
-            "Up to 50 taxa whose p-value, corrected for the number of taxa (q), is below 0.05. "
-            "differential.csv has all."
-        )
+        reading = "Up to 50 taxa with a q below 0.05. differential.csv has all."
         blocks.append(Table("Taxa that differ", pd.DataFrame(shown).head(50), reading))
     return blocks

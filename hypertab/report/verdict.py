@@ -1,15 +1,26 @@
 """What a run found, in plain words."""
 
 import math
+from typing import Literal
 
 from hypertab.design.statement import batches_text, scale_text, study_noun
-from hypertab.evaluation.analyses import borrowing_gains, permutation_test, scores_by_inputs
+from hypertab.evaluation.analyses import borrowing_gains, permutation_test, scores_by_inputs, study_estimates
 from hypertab.evaluation.run_results import Results
-from hypertab.evaluation.stats.inference import ALPHA, fold_estimate, paired_difference
-from hypertab.evaluation.stats.metrics import METRICS
+from hypertab.evaluation.stats.holdout import beats_chance
+from hypertab.evaluation.stats.inference import (
+    ALPHA,
+    fold_estimate,
+    paired_difference,
+    rules_out_a_useful_score,
+    subjects_to_settle,
+)
+from hypertab.evaluation.stats.metrics import METRICS, useful_score
 from hypertab.report.blocks import Note
 from hypertab.report.phrases import label, outcome_name, p_text, predictor_name, score_name
+from hypertab.settings import NO_COLUMN
 from hypertab.wording import listed
+
+Finding = Literal["better than chance", "inconclusive", "no better than chance", "cannot be tested"]
 
 
 def verdict(results: Results) -> list[Note]:
@@ -23,7 +34,10 @@ def verdict(results: Results) -> list[Note]:
         *_batch_notes(results),
     ]
     notes += [covariate_note(results) if results.has_signal else None, borrowing_note(results)]
-    cautions = [*dataset.questions.values(), *dataset.warnings]
+    cautions = [
+        f"{what} was left out, since it could not be made. {why}" for what, why in results.left_out.items()
+    ]
+    cautions += [*dataset.questions.values(), *dataset.warnings]
     return [note for note in notes if note] + [Note(text, "caution") for text in cautions]
 
 
@@ -34,29 +48,84 @@ def _batch_notes(results: Results) -> list[Note]:
     return [Note(f"{text} {cure}", "caution")] if text else []
 
 
+def finding(results: Results) -> Finding:
+    estimate = results.estimates[results.ranking[0]][results.metrics[0]]
+    if results.has_signal:
+        return "better than chance"
+    if math.isnan(estimate.value):
+        return "cannot be tested"
+    ruled_out = rules_out_a_useful_score(estimate, results.dataset.continuous)
+    return "no better than chance" if ruled_out else "inconclusive"
+
+
 def _answer(results: Results) -> Note:
     predictor, outcome = predictor_name(results), outcome_name(results)
     if not results.has_signal:
-        tried = len(results.ranking)
-        allowing = f", allowing for the {tried} that were tried" if tried > 1 else ""
+        return Note(_no_signal(results, f"{outcome} from {predictor.rstrip(',')}"), "caution")
+    model = min(
+        filter(results.beats_chance, results.settings.models), key=results.chance_p_values.__getitem__
+    )
+    p_value = p_text(results.chance_p_values[model])
+    lead = f"{predictor[0].upper()}{predictor[1:]} predicts {outcome} better than chance"
+    if results.leaves_studies_out:
+        estimate = results.estimates[model][results.metrics[0]]
         return Note(
-            f"No better than chance: no model detectably predicts {outcome} from "
-            f"{predictor.rstrip(',')}{allowing}. A weak link could still show in a larger study.",
-            "caution",
+            f"{lead}, also in a {study_noun(results.settings)} that the models never saw: {label(model)} "
+            f"reaches {score_name(results)} {estimate:.2f}, {p_value}. {_held(results, model)}",
+            "good",
         )
-    where = f", also in a {study_noun(results.settings)} that the models never saw"
-    where = where if results.leaves_studies_out else ""
-    where = f" in {results.settings.borrow_for}" if results.settings.borrow_for else where
-    p_value = p_text(min(results.chance_p_values.values()))
-    return Note(
-        f"{predictor[0].upper()}{predictor[1:]} predicts {outcome} better than chance{where} ({p_value}).",
-        "good",
+    where = f" in {results.settings.borrow_for}" if results.settings.borrow_for else ""
+    return Note(f"{lead}{where} (one-sided {p_value}).", "good")
+
+
+def _no_signal(results: Results, task: str) -> str:
+    found, best, continuous = finding(results), results.ranking[0], results.dataset.continuous
+    estimate, noun = results.estimates[best][results.metrics[0]], study_noun(results.settings)
+    if found == "cannot be tested":
+        return (
+            f"Predicting {task} cannot be tested: each {noun} has only one outcome, so the two cannot be "
+            "told apart."
+        )
+    tried = len(results.ranking)
+    text = f"no model detectably predicts {task}"
+    text += f" in a {noun} that it never saw" if results.leaves_studies_out else ""
+    text += f", allowing for the {tried} that were tried." if tried > 1 else "."
+    useful = f"{score_name(results)} {useful_score(continuous)}"
+    held = f" {_held(results, best)}" if results.leaves_studies_out else ""
+    if found == "no better than chance":
+        return (
+            f"No better than chance: {text} A score as high as {useful} is ruled out; a weaker link is "
+            f"not.{held}"
+        )
+    if results.leaves_studies_out:
+        return f"Inconclusive: {text}{held} Testing on more of them would settle it."
+    needed = subjects_to_settle(estimate, continuous, results.evidence.subjects)
+    unit = (
+        "independent groups"
+        if results.dataset.grouped and results.settings.group != NO_COLUMN
+        else "subjects"
+    )
+    return (
+        f"Inconclusive: {text} But this study is too small to rule out a useful score, such as {useful}. "
+        f"Roughly {needed:,} {unit}, in place of {results.evidence.subjects:,}, would settle it."
     )
 
 
-def _best(results: Results) -> Note:
+def _held(results: Results, model: str) -> str:
+    """In how many of the left-out studies the model beat chance on their own."""
+    estimates = {study: by_model[model] for study, by_model in study_estimates(results).items()}
+    untestable = [study for study, estimate in estimates.items() if math.isnan(estimate.value)]
+    held = sum(beats_chance(estimate, results.evidence) for estimate in estimates.values())
+    noun = "studies" if study_noun(results.settings) == "study" else f"values of {results.settings.study}"
+    text = f"Taken one by one, it held in {held} of {len(estimates) - len(untestable)} {noun}."
+    return f"{text} {listed(untestable)} cannot be tested, having only one outcome." if untestable else text
+
+
+def _best(results: Results) -> Note | None:
     best, metric = results.ranking[0], results.metrics[0]
     estimate = results.estimates[best][metric]
+    if math.isnan(estimate.value):
+        return None
     highest = " highest" if len(results.ranking) > 1 else ""
     wide = ", which is wide when few are left out" if results.leaves_studies_out else ""
     brackets = "" if math.isnan(estimate.low) else f"The brackets give the 95% interval{wide}. "
@@ -72,7 +141,9 @@ def _rivals(results: Results) -> Note | None:
     if not against_best:
         return None
     tied = [label(each.worse) for each in against_best if each.p_value >= ALPHA]
-    beaten = [label(each.worse) for each in against_best if each.p_value < ALPHA and results.has_signal]
+    beaten = [
+        label(each.worse) for each in against_best if each.p_value < ALPHA and results.beats_chance(best)
+    ]
     sentences = []
     if beaten:
         sentences.append(f"{label(best)} is detectably better than {listed(beaten, 12)}.")
@@ -114,7 +185,7 @@ def covariate_note(results: Results) -> Note | None:
 
 
 def borrowing_note(results: Results) -> Note | None:
-    if results.settings.borrow_for is None:
+    if not results.of("alone"):
         return None
     model = results.settings.lead_model
     gain, p_value = borrowing_gains(results)[model]

@@ -12,14 +12,16 @@ from hypertab.report.plots import GREY, Series, class_colour
 from hypertab.report.taxon_charts import outcome_groups
 from hypertab.wording import count
 
-_HOLDS = "#EE7733"
+_HOLDS, _OTHER_KINDS = "#EE7733", "#88CCEE"
 
 
 def introduction(results: Results, model: str) -> Note:
     sizes = sorted({each.votes.shape[1] for each in results.ensembles[model]})
     targets = sizes[0] if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
     vote = (
-        "estimates the outcome" if results.dataset.continuous else "casts a vote (a logit): zero is undecided"
+        "estimates the outcome"
+        if results.dataset.continuous
+        else "casts a vote (a logit): zero is undecided between a class and its best rival"
     )
     return Note(
         f"HyperTab is {targets} tiny networks (target networks). Each sees only a few features (its mask) "
@@ -43,14 +45,14 @@ def sources_by_influence(results: Results, model: str) -> list[str]:
     return sorted(influence, key=lambda source: -influence[source])
 
 
-def _vote_axis(results: Results, code: int) -> str:
+def _vote_axis(results: Results, code: int, rival: str = "") -> str:
     classes = results.dataset.classes
     if not classes:
         return f"Estimate of {results.modelled_outcome}"
     return (
         f"← {classes[0]} · vote (logit) · {classes[1]} →"
         if len(classes) == 2
-        else f"Vote for {classes[code]} (logit)"
+        else f"← {rival or 'its best rival'} · vote (logit) · {classes[code]} →"
     )
 
 
@@ -59,7 +61,9 @@ def by_class(results: Results, model: str, code: int) -> Chart:
     ensembles, continuous = results.ensembles[model], results.dataset.continuous
     # Tuning may give each fold another number of networks, so the votes are pooled flat.
     rows = np.concatenate([np.repeat(each.rows, each.votes.shape[1]) for each in ensembles])
-    votes = np.concatenate([each.votes[..., code].ravel() for each in ensembles])
+    votes = np.concatenate(
+        [_votes(results, each, np.full(len(each.rows), code)).ravel() for each in ensembles]
+    )
     series = [
         Series(f"Truly {name}", colour, votes[own]) for name, colour, own in outcome_groups(results, rows)
     ]
@@ -72,53 +76,67 @@ def by_class(results: Results, model: str, code: int) -> Chart:
     )
 
 
-def _merit(results: Results, ensemble: Ensemble) -> np.ndarray:
-    """(samples, targets): the vote for the true class, or the error of the estimate."""
-    y = results.dataset.y[ensemble.rows]
-    if results.dataset.continuous:
-        return ensemble.votes[..., 0] - y[:, None]
-    return ensemble.votes[np.arange(len(y)), :, y]
+def _votes(results: Results, ensemble: Ensemble, codes: np.ndarray) -> np.ndarray:
+    """(samples, targets): the estimates, or the votes for each sample's class in `codes`."""
+    return ensemble.votes[..., 0] if results.dataset.continuous else ensemble.margins(codes)
 
 
-def _split(name: str, holding: np.ndarray, others: np.ndarray) -> list[Series]:
-    return [Series("Other networks", GREY, others), Series(f"Networks that see {name}", _HOLDS, holding)]
+def _split(
+    name: str, holding: np.ndarray, others: np.ndarray, weights: np.ndarray | None = None
+) -> list[Series]:
+    return [
+        Series("Others of the same kind", GREY, others, weights=weights),
+        Series(f"Networks that see {name}", _HOLDS, holding),
+    ]
+
+
+def like_with_like(results: Results, model: str, source: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The merit of the votes of the networks that see a taxon; that of the others; and the others' weights.
+
+    Networks with large masks both see more taxa and vote differently. So each one that sees the taxon is set
+    against those of its own kind and fold that do not.
+    """
+    holding, others, weights = [np.empty(0)], [np.empty(0)], [np.empty(0)]
+    for ensemble in results.ensembles[model]:
+        y, holds, kinds = results.dataset.y[ensemble.rows], ensemble.targets_holding(source), ensemble.kinds
+        merit = _votes(results, ensemble, y) - (y[:, None] if results.dataset.continuous else 0)
+        for kind in np.intersect1d(kinds[holds], kinds[~holds]):
+            holding.append(merit[:, holds & (kinds == kind)].ravel())
+            others.append(merit[:, ~holds & (kinds == kind)].ravel())
+            weights.append(np.full(others[-1].size, holding[-1].size / others[-1].size))
+    return np.concatenate(holding), np.concatenate(others), np.concatenate(weights)
 
 
 def by_taxon(results: Results, model: str, source: str) -> list[Block]:
     """The votes of the networks whose mask holds a taxon, against the others'."""
     name, continuous = source_name(results, source), results.dataset.continuous
-    folds = [(_merit(results, each), each.targets_holding(source)) for each in results.ensembles[model]]
-    holding = np.concatenate([merit[:, holds].ravel() for merit, holds in folds])
-    others = np.concatenate([merit[:, ~holds].ravel() for merit, holds in folds])
+    holding, others, weights = like_with_like(results, model, source)
+    if not holding.size:
+        return [Note(f"Networks of one kind all see {name}, or none does, so there is nothing to compare.")]
 
-    def record(votes: np.ndarray) -> str:
-        return (
-            f"miss by {np.abs(votes).mean():.3g} on average"
-            if continuous
-            else f"lean the right way in {(votes > 0).mean():.0%} of votes, by {votes.mean():+.2f} on average"
-        )
+    def record(votes: np.ndarray, weights: np.ndarray | None = None) -> str:
+        if continuous:
+            return f"miss by {np.average(np.abs(votes), weights=weights):.3g} on average"
+        right, mean = np.average([votes > 0, votes], axis=1, weights=weights)
+        return f"lean the right way in {right:.0%} of votes, by {mean:+.2f} on average"
 
-    summary = (
-        f"{holding.size / (holding.size + others.size):.0%} of the networks see {name}. They "
-        f"{record(holding)}"
-    )
+    share = np.mean(np.concatenate([each.targets_holding(source) for each in results.ensembles[model]]))
     axis = (
         f"Error in {results.modelled_outcome}"
         if continuous
         else "← wrong · vote for the true class (logit) · right →"
     )
+    better = "crowd closer to zero" if continuous else "vote further to the right"
     return [
-        Note(f"{summary}; the others {record(others)}." if others.size else f"{summary}."),
+        Note(
+            f"{share:.0%} of the networks see {name}. They {record(holding)}; others of the same kind "
+            f"{record(others, weights)}."
+        ),
         Chart(
             "votes_by_taxon",
             f"Votes with and without {name}",
-            plots.histograms(_split(name, holding, others), axis, "Share of votes", 0),
-            "If this feature carries the signal, the orange networks "
-            + (
-                "crowd closer to zero."
-                if continuous
-                else "vote further to the right, while the grey ones stay nearer zero."
-            ),
+            plots.histograms(_split(name, holding, others, weights), axis, "Share of votes", 0),
+            f"If this feature carries a signal that others cannot replace, the orange networks {better}.",
         ),
     ]
 
@@ -145,12 +163,15 @@ def by_sample(results: Results, model: str, row: int, source: str | None = None)
             else (f"Away from {dataset.classes[code]}", GREY)
         )
         sides = dict([away, (f"Toward {dataset.classes[code]}", class_colour(code))])
-    votes, pushes = ensemble.votes[at, :, code], ensemble.pushes[at]
+    votes, rival = _against_runner_up(results, ensemble, at)
+    pushes = ensemble.pushes[at]
     if source is None:
         series = [Series("", GREY, votes)]
     else:
         holds = ensemble.targets_holding(source)
-        series = _split(source_name(results, source), votes[holds], votes[~holds])
+        alike = np.isin(ensemble.kinds, ensemble.kinds[holds]) | ~holds.any()
+        series = _split(source_name(results, source), votes[holds], votes[~holds & alike])
+        series.insert(0, Series("Networks of other kinds", _OTHER_KINDS, votes[~alike]))
     names = [source_name(results, pushing) for pushing in pushing_sources(results, model, row)]
     kinds = [list(sides)[int(push > 0)] for push in pushes]
     return [
@@ -165,12 +186,23 @@ def by_sample(results: Results, model: str, row: int, source: str | None = None)
             "sample_votes",
             "The votes on this sample",
             plots.histograms(
-                series, _vote_axis(results, code), "Networks", float(votes.mean()), shares=False
+                series, _vote_axis(results, code, rival), "Networks", float(votes.mean()), shares=False
             ),
             "The dotted line is the average, which is the prediction. A wide spread means that the "
             "networks disagree.",
         ),
     ]
+
+
+def _against_runner_up(results: Results, ensemble: Ensemble, at: int) -> tuple[np.ndarray, str]:
+    """One sample's votes, all against the same class, so that their mean is the ensemble's log-odds."""
+    if results.dataset.continuous:
+        return ensemble.votes[at, :, 0], ""
+    codes = pushed_class(ensemble.predicted)
+    rivals = np.where(
+        np.arange(ensemble.predicted.shape[1]) == codes[:, None], -1, ensemble.predicted
+    ).argmax(axis=1)
+    return ensemble.margins(codes, rivals)[at], results.dataset.classes[rivals[at]]
 
 
 def _find(results: Results, model: str, row: int) -> tuple[Ensemble, int]:
@@ -191,11 +223,12 @@ def one_network(results: Results, model: str, row: int, target: int) -> list[Blo
     """A target network of the fold that held `row` out: its vote on that sample, and its taxa."""
     ensemble, at = _find(results, model, row)
     code = int(pushed_class(ensemble.predicted[[at]])[0])
-    vote = ensemble.votes[at, target, code]
+    votes, rival = _against_runner_up(results, ensemble, at)
+    vote = votes[target]
     cast = (
         f"estimates {results.modelled_outcome} at {vote:.3g}"
         if results.dataset.continuous
-        else f"votes {vote:+.2f} for {results.dataset.classes[code]}"
+        else f"votes {vote:+.2f} for {results.dataset.classes[code]} over {rival}"
     )
     names = sorted(source_name(results, source) for source in ensemble.sources_of(target))
     return [

@@ -11,7 +11,7 @@ from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import guess_outcome_column
 from hypertab.design.preparation import prepare
 from hypertab.design.subjects import subjects_in_each_class
-from hypertab.errors import InputError
+from hypertab.errors import InputError, RunError
 from hypertab.evaluation.fit_plan import Fit
 from hypertab.evaluation.run_results import score_table
 from hypertab.evaluation.splits import check_splittable, make_splits
@@ -125,6 +125,8 @@ def _scores(
                 dataset, settings, fits, jobs or sensible_jobs(dataset, 10 * expected), scheduler, False
             )
             ordered = sorted(made, key=lambda result: result.key)
+            if reason := next(filter(None, (result.refusal or result.failure for result in ordered)), None):
+                raise RunError(f"{model} could not be trained on {cache.name}. {reason}")
             table = score_table(ordered).assign(
                 trained=[result.trained for result in ordered],
                 tested=[len(result.rows) for result in ordered],

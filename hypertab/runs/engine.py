@@ -78,7 +78,9 @@ def _all_fits(
     fits = {
         fit.key: stored[fit.key]
         for fit in plan
-        if fit.key in stored and (fit.key.purpose != "final" or folder.model_file(fit.key.model).exists())
+        if fit.key in stored
+        and not stored[fit.key].failure
+        and (fit.key.purpose != "final" or folder.model_file(fit.key.model).exists())
     }
     if not (missing := [fit for fit in plan if fit.key not in fits]):
         return fits

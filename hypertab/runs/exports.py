@@ -10,7 +10,7 @@ from hypertab.evaluation.analyses import permutation_test
 from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
 from hypertab.evaluation.run_results import Results
 from hypertab.report.html import render_report
-from hypertab.report.verdict import verdict
+from hypertab.report.verdict import finding, verdict
 from hypertab.runs.folder import TABLES, RunFolder
 from hypertab.runs.safe_files import csv_bytes, write_bytes, write_record, zip_bytes
 
@@ -58,6 +58,8 @@ def _summary(results: Results) -> dict[str, object]:
             }
             for model, estimates in results.estimates.items()
         },
+        "finding": finding(results),
+        "left_out": results.left_out,
         "chance_p_values": results.chance_p_values,
         "permutation_p_value": permutations and permutations.p_value,
     }

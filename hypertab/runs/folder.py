@@ -190,4 +190,4 @@ class RunFolder:
                 f"The fit {lost[0].name} in {self.path} is damaged or missing. To make it again, evaluate "
                 f"with --settings {self.settings_file} into {folder}."
             )
-        return Results(dataset, settings, list(fits.values()), record["versions"])
+        return Results.of_what_worked(dataset, settings, fits.values(), record["versions"])

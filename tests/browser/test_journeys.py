@@ -1,11 +1,14 @@
 """Whole studies, from upload to report, as a biologist goes through them."""
 
 import io
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
 import pytest
 
+import hypertab
 from hypertab.simulation import simulate_study
 from tests.browser.driving import ROOT, Visitor
 from tests.studies import write_study
@@ -122,7 +125,10 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
     visitor.upload(*second)
     visitor.sees("External validation on 128 new samples")
     visitor.screenshot("cancer-predict")
-    assert visitor.download("Download the predictions").startswith(b"sample_id,prediction,p_control,p_CRC")
+    assert visitor.download("Download the predictions").startswith(
+        b"sample_id,prediction,p_control,p_CRC,truth"
+    )
+    assert b"External validation on 128 new samples" in visitor.download("Download the validation")
 
     report = visitor.context.new_page()
     report.set_content((tmp_path / "report.html").read_text(encoding="utf-8"))
@@ -191,6 +197,55 @@ def test_several_studies_and_the_further_analyses(visitor, tmp_path):
     tour(
         visitor, "studies", ("Studies", "critical-difference"), ("Further analyses", "not a score to publish")
     )
+
+
+def test_the_app_the_command_line_and_a_notebook_agree_and_new_labels_are_mapped(visitor, tmp_path):
+    files = write_study(tmp_path / "study", 40, effect=2)
+    visitor.open()
+    visitor.upload(*files)
+    train_without(visitor, "Random forest", "XGBoost", "Support vector machine")
+    visitor.click("Downloads", role="tab")
+    in_app = visitor.download("predictions.csv")
+    options = [
+        "--target",
+        "diagnosis",
+        "--models",
+        "hypertab,ridge",
+        "--jobs",
+        "1",
+        "--out",
+        tmp_path / "run",
+    ]
+    subprocess.run(
+        [sys.executable, "-m", "hypertab", "evaluate", *files, *options], check=True, capture_output=True
+    )
+    frames = [pd.read_csv(file, index_col=0) for file in files]
+    run = hypertab.evaluate(*frames, target="diagnosis", models=["hypertab", "ridge"], jobs=1)
+    assert (
+        in_app
+        == (tmp_path / "run" / "predictions.csv").read_bytes()
+        == (run.path / "predictions.csv").read_bytes()
+    )
+
+    notebook = visitor.context.new_page()
+    notebook.set_content(run._repr_html_())
+    notebook.frame_locator("iframe").locator(".js-plotly-plot").nth(2).wait_for()
+    notebook.screenshot(path=ROOT / "screenshots" / "notebook.png", full_page=True)
+
+    new = simulate_study(30, seed=5, effect=2)
+    new.counts.to_csv(tmp_path / "new.csv")
+    states = new.metadata["diagnosis"].map({"case": "ill", "control": "Control"}).rename("state")
+    states.rename(index=lambda name: name.replace("_", "-")).to_csv(tmp_path / "states.csv")
+    visitor.go("Predict")
+    visitor.upload(tmp_path / "new.csv", tmp_path / "states.csv")
+    visitor.sees("choose to repair the IDs")
+    visitor.unfold("Corrections and options")
+    visitor.tick("Repair the IDs")
+    visitor.pick("Column with the known outcome", "state")
+    visitor.sees("All samples with a known outcome are control")
+    visitor.pick("ill means", "case")
+    visitor.sees("External validation on 30 new samples")
+    visitor.screenshot("predict-mapped")
 
 
 def test_a_class_too_small_is_explained_and_fewer_folds_cure_it(visitor, tmp_path):

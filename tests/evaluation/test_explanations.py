@@ -5,6 +5,7 @@ from hypertab.evaluation import analyses
 from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
 from hypertab.evaluation.stats import curves
 from hypertab.io import load_study
+from hypertab.report.vote_charts import like_with_like
 from hypertab.resources import SAMPLE_DATA
 from hypertab.simulation import INFORMATIVE_COLUMN, PLANTED
 from tests.studies import evaluate, several_studies, simulated
@@ -26,6 +27,10 @@ def test_importance_finds_the_planted_taxa_and_their_directions(example, model):
     top = importance_table(example).query("model == @model").head(8)
     assert dict(zip(top["name"], top["direction"], strict=True)).items() >= DIRECTIONS.items()
     assert top["stability"].iloc[0] > 0.8
+    assert (top["low"] < top["importance"]).all() and (top["importance"] < top["high"]).all()
+    named = set(importance_table(example).query("model == @model and beats_noise")["name"])
+    assert len(named) >= 4
+    assert named <= DIRECTIONS.keys()
 
 
 def test_differential_abundance_finds_the_planted_taxa(example):
@@ -59,6 +64,41 @@ def test_networks_that_see_the_informative_column_are_the_ones_that_know():
         holds = each.targets_holding(INFORMATIVE_COLUMN)
         assert INFORMATIVE_COLUMN in each.sources_of(holds.argmax())
         assert for_truth[:, holds].mean() > 1 + for_truth[:, ~holds].mean()
+
+
+def test_a_vote_leans_the_right_way_just_when_the_network_picks_the_true_class():
+    study = simulated(90, effect=2)
+    study.metadata.loc[study.metadata["diagnosis"] == "case", "diagnosis"] = ["a", "b", "b"] * 15
+    results = evaluate(study, models=("hypertab",))
+    for each in results.ensembles["hypertab"]:
+        y = results.dataset.y[each.rows]
+        np.testing.assert_array_equal(each.margins(y) > 0, each.votes.argmax(axis=2) == y[:, None])
+
+
+def test_the_votes_with_and_without_a_taxon_agree_with_its_importance(shared):
+    study = load_study(sorted((shared / "cohorts" / "paper" / "ZellerG_2014").iterdir()))
+    results = evaluate(study, target="label", models=("hypertab",), repeats=3)
+
+    def gap(feature):
+        holding, others, weights = like_with_like(results, "hypertab", feature)
+        return holding.mean() - np.average(others, weights=weights) if holding.size else 0
+
+    table = importance_table(results)
+    top = [gap(feature) for feature in table["feature"].head(3)]
+    idle = [
+        gap(feature) for feature in results.dataset.features[::10] if feature not in set(table["feature"])
+    ]
+    assert min(top) > 0
+    assert np.mean(top) > np.quantile(np.abs(idle), 0.9)
+
+
+def test_the_known_cancer_taxa_differ_beyond_the_confounders(shared):
+    study = load_study(sorted((shared / "cohorts" / "paper" / "WirbelJ_2018").iterdir()))
+    table = differential_table(evaluate(study, target="label", confounders=None))
+    genera = {
+        name.split()[0] for name in table.query("q_value < 0.05 and direction == 'higher in CRC'")["name"]
+    }
+    assert genera >= {"Fusobacterium", "Parvimonas", "Peptostreptococcus", "Gemella", "Solobacterium"}
 
 
 def test_curves_agree_with_the_scores(example):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from hypertab.evaluation.stats import inference, metrics
+from hypertab.evaluation.stats import holdout, inference, metrics
 from hypertab.evaluation.stats.inference import Evidence
 from hypertab.evaluation.stats.ranking import rank_models
 from tests.studies import evaluate, simulated
@@ -76,7 +76,7 @@ def test_holdout_intervals_cover_the_true_auroc():
     rng, held_out, covered = np.random.default_rng(0), evidence(60), 0
     for _ in range(300):
         scores = rng.normal(held_out.y * 1.19)  # an AUROC of 0.8
-        estimate = inference.holdout_estimate(np.column_stack([-scores, scores]), "auroc", held_out)
+        estimate = holdout.holdout_estimate(np.column_stack([-scores, scores]), "auroc", held_out)
         covered += estimate.low <= 0.8 <= estimate.high
     assert covered >= 0.94 * 300
 

@@ -12,19 +12,68 @@ from hypertab.report.html import render_report
 from hypertab.report.losses import losses
 from hypertab.report.methods import methods
 from hypertab.report.references import REFERENCES
-from hypertab.report.sections import report_sections
+from hypertab.report.sections import UNDRAWN, report_sections
 from hypertab.report.verdict import verdict
-from tests.studies import evaluate, quick, several_studies, simulated, study_of
+from tests.studies import evaluate, quick, several_studies, simulated, study_of, with_columns
 
 
 def said(blocks):
     return " ".join(block.text for block in blocks if isinstance(block, Note))
 
 
-def test_no_signal_is_called_no_better_than_chance():
-    text = said(verdict(evaluate(simulated(effect=0), explain=False, models=("hypertab", "ridge"))))
-    assert text.startswith("No better than chance")
-    assert "no detectable difference" in text
+def test_no_signal_is_inconclusive_in_a_small_study_and_no_better_than_chance_in_a_large_one():
+    small, large = (
+        said(
+            verdict(
+                evaluate(simulated(size, effect=0), explain=False, models=("hypertab", "ridge"), repeats=3)
+            )
+        )
+        for size in (30, 300)
+    )
+    needed = re.match(r"Inconclusive: .* Roughly (\d+) subjects, in place of 30, would settle it", small)
+    assert 60 <= int(needed[1]) <= 1000
+    assert large.startswith("No better than chance")
+    assert "no detectable difference" in large
+
+
+def test_the_headline_over_studies_agrees_with_its_interval_and_counts_them():
+    study = several_studies(4, 50, effect=1.5)
+    study.metadata.loc[study.metadata["study"] == "study_3", "diagnosis"] = "case"
+    held = verdict(evaluate(study, explain=False))[0]
+    assert held.tone == "good"
+    assert "held in 3 of 3 studies. study_3 cannot be tested" in held.text
+
+    # Two studies share their markers, and three have none.
+    study = several_studies(5, 80, effect=2)
+    study.metadata.loc[study.metadata.index[160:], "diagnosis"] = ["case", "control"] * 120
+    results = evaluate(study, explain=False)
+    assert results.estimates["ridge"]["auroc"].low < 0.5
+    assert re.match(r"Inconclusive: .* held in [12] of 5 studies", verdict(results)[0].text)
+    for metric, estimate in results.estimates["ridge"].items():
+        assert 0 <= estimate.low <= estimate.value <= estimate.high <= 1, metric
+
+
+def test_studies_of_one_class_each_cannot_be_tested():
+    study = several_studies(4, 20)
+    study.metadata["diagnosis"] = ["case"] * 40 + ["control"] * 40
+    results = evaluate(study)
+    assert "cannot be tested" in verdict(results)[0].text
+    assert UNDRAWN not in render_report(results)
+
+
+def test_a_number_that_changes_within_subjects_has_a_whole_report():
+    study = with_columns(simulated(15, visits=4), day=[0, 7, 14, 30] * 15)
+    results = evaluate(study, target="day", task="regression", models=("hypertab",), confounders=None)
+    assert (results.settings.group, len(results.differential.rows)) == ("subject_id", 60)
+    assert UNDRAWN not in render_report(results)
+
+
+def test_the_best_models_taxa_are_shown_beside_the_firsts():
+    results = evaluate(simulated(80, effect=2), models=("hypertab", "ridge"))
+    for fit in results.of("main", "hypertab"):
+        fit.scores["auroc"] -= 0.2
+    titles = [block.title for block in report_sections(results)["Taxa"] if isinstance(block, Chart)]
+    assert {"What HyperTab relies on", "What Ridge relies on"} <= set(titles)
 
 
 def test_hypertab_is_named_when_it_loses():
@@ -53,8 +102,9 @@ def test_the_methods_say_what_ran():
         "same subject_id",
         "positive class was case",
         "adaptation",
-        "formula ~ outcome, pseudocount 1",
-        "on 20 samples",
+        "(pseudocount 1), on one sample of each subject",
+        "Benjamini and Hochberg, 1995. Controlling",
+        "one-sided test of the AUROC",
         "Lin and Peddada, 2020. Analysis of compositions",
     ):
         assert fact in text
@@ -109,6 +159,7 @@ def test_every_kind_of_run_has_a_whole_report(settings, titles):
         assert chart.reading
         # Figures are built unchecked for speed, so Plotly checks them here.
         type(chart.figure)(chart.figure.to_dict())
+    assert UNDRAWN not in render_report(results)
     assert not re.search(r"\bnan\b", said(verdict(results)))
 
 

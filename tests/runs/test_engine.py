@@ -4,21 +4,27 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from filelock import FileLock
 
 from hypertab.errors import InputError, RunError
+from hypertab.evaluation import fitting
 from hypertab.evaluation.fit_plan import Fit, plan_fits
+from hypertab.models.registry import MODELS
+from hypertab.report.sections import UNDRAWN
 from hypertab.runs import engine
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
+from hypertab.runs.new_samples import predict_study
 from hypertab.runs.safe_files import csv_bytes
 from hypertab.runs.start import repeat_run, start_run
-from tests.studies import quick, write_study
+from tests.studies import quick, simulated, write_study
 
 SETTINGS = quick(models=("hypertab", "ridge"), repeats=2, confounders=None)
 
@@ -153,12 +159,12 @@ def test_a_plan_that_has_grown_repeats_no_fold(finished, tmp_path, monkeypatch, 
 
 
 def test_a_full_disk_fails_clearly_and_leaves_a_run_that_resumes(files, finished, tmp_path, monkeypatch):
-    folder, replace = start(files, tmp_path), Path.replace
+    folder, rename = start(files, tmp_path), Path.replace
 
     def full(path, target):
         if "main-ridge-r1-f3" in path.name:
             raise OSError(errno.ENOSPC, "No space left on device")
-        return replace(path, target)
+        return rename(path, target)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", full)
@@ -167,6 +173,32 @@ def test_a_full_disk_fails_clearly_and_leaves_a_run_that_resumes(files, finished
     assert not list(tmp_path.rglob("*.partial"))
     execute(folder, jobs=1)
     assert predictions(folder) == predictions(finished)
+
+
+def test_a_model_that_cannot_load_and_a_failing_analysis_leave_the_rest_of_the_run(
+    files, finished, tmp_path, monkeypatch
+):
+    folder = start(files, tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setitem(MODELS, "hypertab", replace(MODELS["hypertab"], classifier="no_such_library:Model"))
+        patch.setattr(fitting, "differential_abundance", lambda *_: 1 / 0)
+        results = execute(folder, jobs=1)
+    verdict = " ".join(folder.summary()["verdict"])
+    assert "HyperTab was left out, since it could not be made. ModuleNotFoundError" in verdict
+    assert "Differential abundance was left out" in verdict
+    assert (set(results.scores["model"]), UNDRAWN in folder.report_file.read_text("utf-8")) == (
+        {"ridge"},
+        False,
+    )
+    assert predict_study(folder, simulated(5, seed=4)).model == "ridge"
+    execute(folder, jobs=1)
+    assert predictions(folder) == predictions(finished)
+
+
+def test_a_run_in_which_no_model_works_fails_with_the_reason(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "predict", lambda model, table, classes: np.full((len(table), 2), np.nan))
+    with pytest.raises(RunError, match=r"No model could be trained.*not all numbers"):
+        execute(start(files, tmp_path), jobs=1)
 
 
 def test_a_newer_format_is_refused_with_the_cure(tmp_path):

@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hypertab.api import predict_new
 from hypertab.design.preparation import prepare
 from hypertab.errors import InputError
 from hypertab.io import load_study
+from hypertab.models.registry import make_model
+from hypertab.report.prediction_notes import prediction_blocks
 from hypertab.runs.engine import execute
 from hypertab.runs.folder import RunFolder
 from hypertab.runs.new_samples import predict_study
+from hypertab.simulation import PLANTED
 from tests.studies import quick, several_studies, simulated, study_of, with_columns
 
 NEW = simulated(40, seed=7, effect=1.5)
@@ -102,6 +106,107 @@ def test_repeated_samples_of_a_new_cohort_count_once_though_the_run_had_none(run
     new = simulated(12, seed=9, visits=4)
     new = replace(new, metadata=new.metadata.rename(columns={"subject_id": "zzz"}))
     assert len(set(predict_study(run, new).evidence.groups)) == 12
+
+
+SHARES = NEW.table.div(NEW.totals, axis=0)
+CENTRED = np.log(SHARES + 1e-5).sub(np.log(SHARES + 1e-5).mean(axis=1), axis=0)
+MARKERS = [name for name in NEW.table if name.split("s__")[-1] in PLANTED]
+UNSOUND = {
+    "log": (np.log1p(NEW.table), "flatter values"),
+    "roots": (np.sqrt(SHARES), "flatter values"),
+    "clr": (CENTRED, "transformed numbers|log-ratios"),
+    "presence": ((NEW.table > 0) * 1.0, "presence and absence"),
+    "no markers": (NEW.table.drop(columns=MARKERS), "lacks taxa that the model relies on"),
+    "renamed markers": (NEW.table.rename(columns={name: f"{name}_B" for name in MARKERS}), "relies on"),
+    "one taxon": (NEW.table.iloc[:, :1], "overlap is too small"),
+}
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    study = simulated(80, effect=1.5)
+    return make_model("ridge").fit(study.table, study.metadata["diagnosis"])
+
+
+@pytest.mark.parametrize("kind", UNSOUND)
+def test_a_run_and_a_pipeline_refuse_the_same_tables(run, pipeline, kind):
+    table, cause = UNSOUND[kind]
+    with pytest.raises(InputError, match=cause):
+        predict_new(run, table, None, None, {})
+    with pytest.raises(InputError, match=cause):
+        pipeline.predict(table)
+
+
+def test_a_pipeline_matches_lineages_and_takes_shares_for_counts(pipeline):
+    renamed = SHARES.rename(columns=lambda name: name.replace("Firmicutes", "Bacillota").replace(";", "|"))
+    assert list(renamed) != list(SHARES)
+    np.testing.assert_allclose(pipeline.predict_proba(renamed), pipeline.predict_proba(NEW.table), atol=1e-5)
+
+
+def test_a_model_of_log_ratios_refuses_other_scales(tmp_path):
+    run = trained(tmp_path, study_of(CENTRED[:30], NEW.metadata, "numeric"))
+    assert predict_new(run, CENTRED[30:], None, None, {}).table["prediction"].notna().all()
+    for table in (
+        NEW.table,
+        SHARES,
+        np.log1p(NEW.table),
+        np.log(SHARES + 1e-5),
+        (NEW.table > 0) * 1.0,
+        SHARES[:1],
+    ):
+        with pytest.raises(InputError, match="another scale"):
+            predict_new(run, table, None, None, {})
+
+
+def test_a_sample_unlike_every_training_sample_is_named(run):
+    table = NEW.table.copy()
+    table.iloc[5] = table.iloc[5].to_numpy()[::-1]
+    assert not predict_study(run, NEW).warnings
+    assert (
+        "Unlike every training sample: 1 sample, 'sim7_006'"
+        in predict_study(run, replace(NEW, table=table)).warnings[0]
+    )
+
+
+def test_blank_and_unknown_covariates_are_named(tmp_path):
+    run = trained(tmp_path, simulated(), covariates=("age", "sequencing_run"))
+    new = with_columns(NEW, age=["", *NEW.metadata["age"][1:]], sequencing_run=["run_A"] * 39 + ["run_Z"])
+    age, batch = predict_study(run, new).warnings
+    assert "training median: 'sim7_001'" in age
+    assert "('run_Z') in 1 sample" in batch
+
+
+def test_the_outcome_may_have_another_name_and_other_classes(run):
+    metadata = (
+        NEW.metadata[["diagnosis"]].replace({"case": "CRC", "control": "well"}).set_axis(["dx"], axis=1)
+    )
+    assert not predict_new(run, NEW.table, metadata, None, {}).scored.any()
+    mapped = predict_new(
+        run, NEW.table, metadata, None, {"target": "dx", "classes": ["case=CRC", "control=well"]}
+    )
+    assert mapped.estimates == predict_study(run, NEW).estimates
+    assert mapped.table_with_truth["truth"].tolist() == NEW.metadata["diagnosis"].tolist()
+    one_class = predict_new(run, NEW.table, metadata, None, {"target": "dx", "classes": "case=CRC"})
+    right = (one_class.table["prediction"] == "case")[one_class.scored].sum()
+    assert f"are case. {right} of 20 were called right" in prediction_blocks(one_class)[-1].text
+
+
+@pytest.mark.parametrize(
+    ("case", "refused", "cause"),
+    [
+        ("predict-clr-model-on-counts", ["counts.csv", "prop.csv"], "another scale"),
+        ("predict-renamed-taxa", ["gtdb.csv"], "relies on"),
+    ],
+)
+def test_the_made_up_tables_that_once_got_a_prediction(shared, tmp_path, case, refused, cause):
+    folder = shared / "cases" / case
+    run = trained(
+        tmp_path, load_study([folder / "t.csv"], [folder / "m.csv"]), target="dx", models=("hypertab",)
+    )
+    assert predict_new(run, folder / "same.csv", None, None, {}).table["prediction"].nunique() == 2
+    for name in refused:
+        with pytest.raises(InputError, match=cause):
+            predict_new(run, folder / name, None, None, {})
 
 
 def test_a_borrowing_model_is_saved_whole(tmp_path):

@@ -3,6 +3,7 @@
 The swap is made in the raw table, so all that a model derives from the taxon is credited to it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.dataset import Dataset
+from hypertab.evaluation.explain.noise_test import noise_test, outcome_terms
 from hypertab.evaluation.model_training import predict
 from hypertab.evaluation.splits import Split
 from hypertab.preprocessing.base import closure
@@ -60,6 +62,23 @@ def held_out_importance(
         cost[row, column] = _loss(dataset, y[row], after, split) - before[row]
     weights = None if dataset.continuous else 1 / np.bincount(y)[y]
     return Importance(columns, np.average(cost, axis=0, weights=weights))
+
+
+def mean_costs(folds: Iterable[Importance], features: int) -> np.ndarray:
+    """For each of the table's own features, in proportion to its mean importance; none is negative."""
+    total = np.zeros(features)
+    for fold in folds:
+        total[fold.columns[fold.columns < features]] += fold.costs[fold.columns < features]
+    return total.clip(0)
+
+
+def link_q_values(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """For each column of the models' table: how often luck links any column so strongly to the outcome."""
+    rows = rows[np.argsort(np.array(dataset.samples)[rows])]
+    values = _comparable(dataset, dataset.table(rows).to_numpy())
+    studies = np.array(dataset.studies or [""] * len(dataset.y))[rows]
+    terms, nothing = outcome_terms(dataset.y[rows], dataset.continuous), np.empty((len(rows), 0))
+    return noise_test(values, terms, dataset.groups[rows], studies, nothing).q_value.min(axis=1)
 
 
 def _comparable(dataset: Dataset, values: np.ndarray) -> np.ndarray:

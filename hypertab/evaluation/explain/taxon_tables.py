@@ -4,14 +4,22 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy import stats
 
 from hypertab.design.dataset import Dataset
+from hypertab.evaluation.explain.importance import Importance
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import evaluated_rows
+from hypertab.evaluation.stats.inference import ALPHA
 
 STABLE_TOP = 10
+_MOST_FOLDS = 2 / 3
 _DIFFERENTIAL_COLUMNS = ("log_fold_change", "standard_error", "p_value", "q_value")
+_IMPORTANCE_COLUMNS = [
+    *("model", "feature", "importance", "direction", "name", "stability"),
+    *("low", "high", "beats_noise", "column"),
+]
+_NOTHING_TESTED = Importance(np.empty(0, dtype=int), np.empty(0))
 _TABLES: WeakKeyDictionary[Results, pd.DataFrame] = WeakKeyDictionary()
 
 
@@ -29,10 +37,11 @@ def column_values(dataset: Dataset, rows: np.ndarray, columns: np.ndarray) -> np
 
 
 def importance_table(results: Results) -> pd.DataFrame:
-    """`model, feature, importance, direction, name, stability, column`, the most important first.
+    """Each model's features, the most important first. One that a fold did not test is zero there.
 
-    A taxon that a fold did not test counts as zero there. Stability is the share of folds that put it
-    among their top ten.
+    Among hundreds of taxa, some go with the outcome by luck in every fold alike, and so look important and
+    stable. A taxon therefore `beats_noise` only if its link is stronger than the luckiest would have, and the
+    model beats chance and gains from it. Only such a taxon has a `stability`.
     """
     if results not in _TABLES:
         _TABLES[results] = _importance_table(results)
@@ -42,20 +51,35 @@ def importance_table(results: Results) -> pd.DataFrame:
 def _importance_table(results: Results) -> pd.DataFrame:
     dataset = results.dataset
     features = np.array([*dataset.features, *dataset.covariate_table("chosen").columns], dtype=object)
-    parts = []
-    for model in results.settings.models:
-        fits = [fit.importance for fit in results.of("main", model) if fit.importance]
-        columns, costs = np.concatenate([fit.columns for fit in fits]), [fit.costs for fit in fits]
-        on_top = [(rankdata(-cost, method="max") <= STABLE_TOP) & (cost > 0) for cost in costs]
-        folds = pd.DataFrame({"importance": np.concatenate(costs), "stability": np.concatenate(on_top)})
-        summed = folds.groupby(columns).sum() / len(fits)
-        parts.append(summed.sort_values("importance", ascending=False, kind="stable").assign(model=model))
-    table = pd.concat(parts).reset_index(names="column")
+    table = pd.concat([_over_folds(results, model) for model in results.settings.models], ignore_index=True)
     tested, position = np.unique(table["column"], return_inverse=True)
     table["feature"] = features[table["column"]]
     table["direction"] = _directions(results, tested)[position]
     table["name"] = [dataset.names.get(feature, feature) for feature in table["feature"]]
-    return table[["model", "feature", "importance", "direction", "name", "stability", "column"]]
+    return table[_IMPORTANCE_COLUMNS]
+
+
+def _over_folds(results: Results, model: str) -> pd.DataFrame:
+    fits = [fit.importance for fit in results.of("main", model) if fit.importance] or [_NOTHING_TESTED]
+    columns = np.unique(np.concatenate([fit.columns for fit in fits]))
+    costs = np.zeros((len(fits), len(columns)))
+    for fold, fit in enumerate(fits):
+        costs[fold, np.searchsorted(columns, fit.columns)] = fit.costs
+    mean, freedom = costs.mean(axis=0), max(len(fits) - 1, 1)
+    variance = (1 / len(fits) + results.evidence.test_to_train) * ((costs - mean) ** 2).sum(axis=0) / freedom
+    half = stats.t.ppf(1 - ALPHA / 2, freedom) * np.sqrt(variance)
+    on_top = (stats.rankdata(-costs, method="max", axis=1) <= STABLE_TOP) & (costs > 0)
+    gains = (costs > 0).mean(axis=0) >= _MOST_FOLDS
+    beats_noise = (results.link_q_values[columns] < ALPHA) & gains & (mean > 0) & results.beats_chance(model)
+    found = {
+        "importance": mean,
+        "low": mean - half,
+        "high": mean + half,
+        "beats_noise": beats_noise,
+        "stability": np.where(beats_noise, on_top.mean(axis=0), np.nan),
+    }
+    table = pd.DataFrame(found).assign(model=model, column=columns)
+    return table.sort_values("importance", ascending=False, kind="stable")
 
 
 def _directions(results: Results, columns: np.ndarray) -> np.ndarray:
@@ -64,7 +88,7 @@ def _directions(results: Results, columns: np.ndarray) -> np.ndarray:
     y = dataset.y[rows]
     ranks = pd.DataFrame(column_values(dataset, rows, columns)).rank()
     if dataset.continuous:
-        rising = (rankdata(y) - (len(y) + 1) / 2) @ ranks.fillna(ranks.mean()).fillna(0).to_numpy() > 0
+        rising = (stats.rankdata(y) - (len(y) + 1) / 2) @ ranks.fillna(ranks.mean()).fillna(0).to_numpy() > 0
         return np.where(rising, f"rises with {target}", f"falls with {target}")
     means = ranks.groupby(y).mean().fillna(0)
     return np.array([f"higher in {dataset.classes[code]}" for code in means.idxmax()])

@@ -46,6 +46,7 @@ def record_ensemble(
         holds=np.unique(np.column_stack([targets, seen]), axis=0),
         push_sources=strongest,
         pushes=np.take_along_axis(push, strongest, axis=1).astype(np.float32),
+        families=np.unique([len(mask) for mask in masks], return_inverse=True)[1],
     )
 
 
@@ -77,6 +78,29 @@ class Ensemble:
     """Pairs (target, source) for each taxon in each mask."""
     push_sources: np.ndarray
     pushes: np.ndarray
+    families: np.ndarray | None = None
+    """Equal for targets of one kind. Runs of format 1 lack it."""
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """The families or, failing those, whether each mask is nearer the largest or the smallest."""
+        if self.families is not None:
+            return self.families
+        sizes = np.bincount(self.holds[:, 0], minlength=self.votes.shape[1])
+        return (sizes**2 > sizes.min() * sizes.max()) & (sizes.max() > 2 * sizes.min())
+
+    def margins(self, codes: np.ndarray, rivals: np.ndarray | None = None) -> np.ndarray:
+        """(samples, targets): each vote for a sample's class in `codes`, less that for its rival.
+
+        By default that is each target's own best other class, so a vote above zero picks the class.
+        """
+        classes, samples = self.votes.shape[2], np.arange(len(self.rows))
+        logits = self.votes * (classes - 1) / classes
+        if rivals is None:
+            rival = np.where(np.arange(classes) == codes[:, None, None], -np.inf, logits).max(axis=2)
+        else:
+            rival = logits[samples, :, rivals]
+        return logits[samples, :, codes] - rival
 
     def targets_holding(self, source: str) -> np.ndarray:
         holding = np.zeros(self.votes.shape[1], dtype=bool)

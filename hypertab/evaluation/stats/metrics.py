@@ -107,6 +107,7 @@ METRICS = {
         "Brier score",
         "the squared error of the probabilities: lower is better",
         brier,
+        highest=1,
         higher_is_better=False,
     ),
     "r2": Metric(
@@ -130,3 +131,8 @@ def metric_names(continuous: bool) -> tuple[str, ...]:
 
 def chance_level(continuous: bool) -> float:
     return 0.0 if continuous else 0.5
+
+
+def useful_score(continuous: bool) -> float:
+    """The R², or the AUROC, that a study must rule out before it can say that there is little to find."""
+    return 0.1 if continuous else 0.7

@@ -101,6 +101,7 @@ _PARTS = {
     "clr": Kind("hypertab.preprocessing.compositional:CenteredLogRatio"),
     "ancombc": Kind("hypertab.preprocessing.ancombc:AncomBC"),
     "views": Kind("hypertab.preprocessing.views:AbundanceViews"),
+    "table check": Kind("hypertab.preprocessing.table_check:TableCheck"),
     "feature filter": Kind("hypertab.preprocessing.filters:FeatureFilter"),
     "with covariates": Kind("hypertab.preprocessing.covariates:WithCovariates"),
     "pipeline": _documented("sklearn.pipeline:Pipeline", ("steps",)),

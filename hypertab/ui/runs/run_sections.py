@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from hypertab import __version__
 from hypertab.evaluation.run_results import Results
 from hypertab.report.blocks import Block
 from hypertab.report.phrases import label
@@ -20,6 +21,11 @@ _SECTIONS_KEPT = 30
 def open_run() -> tuple[RunFolder, Results]:
     folder = finished_run()
     with plain_errors():
+        if (made_by := folder.record()["versions"]["hypertab"]) != __version__:
+            st.caption(
+                f"HyperTab {made_by} trained these models. These pages judge their predictions by today's "
+                "tests; the downloads are as they were."
+            )
         return folder, state.memo(
             "results", (folder.path, folder.summary_file.stat().st_mtime_ns), folder.results
         )

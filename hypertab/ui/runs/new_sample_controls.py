@@ -1,0 +1,66 @@
+"""The controls of the Predict page: how the new files are read, and what their outcome is called."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from hypertab.design.dataset import Dataset
+from hypertab.design.outcome import MAX_CLASSES, class_codes
+from hypertab.metadata.column import column_named
+from hypertab.reading_options import Orientation, ReadOptions, Units
+from hypertab.settings import Settings
+from hypertab.study import Study
+from hypertab.ui.load.reading_controls import WORDS
+from hypertab.ui.widgets import literal
+
+_AS_FOUND = "As in the files"
+
+
+def reading_controls(usual: ReadOptions) -> ReadOptions:
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    chosen: dict[str, Any] = {
+        "orientation": first.selectbox(
+            "Which way round is the table?",
+            get_args(Orientation),
+            None,
+            WORDS.__getitem__,
+            placeholder=_AS_FOUND,
+        ),
+        "units": second.selectbox(
+            "What are the values?", get_args(Units), None, WORDS.__getitem__, placeholder=_AS_FOUND
+        ),
+        "id_column": third.text_input("Column with the sample IDs", placeholder=_AS_FOUND).strip(),
+        "repair_ids": st.checkbox("Repair the IDs, where that is one to one"),
+    }
+    return usual.model_copy(update={name: value for name, value in chosen.items() if value})
+
+
+def outcome_controls(study: Study, training: Dataset, settings: Settings) -> dict[str, Any]:
+    """The keywords `target` and `classes` for predicting."""
+    if not (names := list(study.columns)):
+        return {}
+    usual = column_named(names, settings.target)
+    with st.container(horizontal=True):
+        target = st.selectbox(
+            "Column with the known outcome",
+            names,
+            None if usual is None else names.index(usual),
+            placeholder="None: only predict",
+            help="Samples whose outcome is known also test the model (an external validation).",
+            width=320,
+        )
+        if (
+            target is None
+            or training.continuous
+            or len((column := study.columns[target]).levels) > MAX_CLASSES
+        ):
+            return {"target": target}
+        unknown = column[class_codes(column, training.classes, settings.classes) < 0].levels
+        classes: dict[str, list[str]] = {}
+        for value in unknown:
+            name = st.selectbox(
+                literal(f"{value} means"), training.classes, None, placeholder="Not scored", width=220
+            )
+            if name is not None:
+                classes.setdefault(name, []).append(value)
+    return {"target": target, "classes": classes}
