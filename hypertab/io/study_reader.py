@@ -30,12 +30,42 @@ _HOW_READ = ("format", "units", "orientation", "rank", "cutoff", "sheet")
 def load_study(
     paths: Inputs, metadata: Inputs = (), options: ReadOptions = AUTOMATIC, columns: Sequence[str] = ()
 ) -> Study:
-    """Read tables, taxonomy and metadata: paths, DataFrames or both. `columns` of a table become metadata."""
+    """Read tables, taxonomy and metadata, and join them by sample ID.
+
+    Parameters
+    ----------
+    paths : path, DataFrame or list of them
+        Files of any role and format, in any order. Each is recognised by its content.
+    metadata : path, DataFrame, Series or list of them, optional
+        Those that describe the samples, whatever their content suggests.
+    options : ReadOptions, optional
+        Corrections to what is found automatically.
+    columns : sequence of str, optional
+        Names that are metadata, and no features, if a table has them.
+
+    Returns
+    -------
+    Study
+        Its `notes` say how the files were understood.
+    """
     return build_study(*open_sources(paths, metadata, options.id_column), options, columns)
 
 
 def read_table(path: Inputs, **options: Any) -> pd.DataFrame:
-    """Samples x features, with text IDs, from a file in any supported format. Takes ReadOptions' fields."""
+    """Read a table of abundances in any supported format.
+
+    Parameters
+    ----------
+    path : path, DataFrame or list of them
+        The table, with any taxonomy. Several tables are merged.
+    **options
+        Fields of `hypertab.io.ReadOptions`, such as ``rank="genus"``.
+
+    Returns
+    -------
+    DataFrame
+        Samples x features, indexed by sample ID as text. For the metadata too, use `hypertab.io.load_study`.
+    """
     try:
         chosen = ReadOptions(**options)
     except ValidationError as error:
