@@ -126,3 +126,33 @@ def test_one_odd_cell_among_many_counts(cell, number):
     lines = [f"S{row},1,{cell if row == 39_000 else 2}\n" for row in range(40_000)]
     values = grid_of(("sample,OTU_1,OTU_2\n" + "".join(lines)).encode()).values
     np.testing.assert_array_equal(values[38_999:39_002, 2], [2, number, 2])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("label", ["5€", "“ill”", "痢陛", "一", "Łódź"])
+def test_utf16_without_a_mark_is_never_garbled(encoding, label):
+    text = "sample,group\n" + "S1,case\n" * 600 + f"S2,{label}\n"
+    with pytest.raises(InputError, match="UTF-16 with a byte-order mark"):
+        grid_of(text.encode(encoding))
+
+
+def test_a_hole_in_a_file_does_not_join_two_numbers():
+    with pytest.raises(InputError, match="not text"):
+        grid_of(b"sample,OTU_1\nS1,1\x00\x002\nS2,4\n")
+
+
+def test_dates_with_points_are_no_abundances(load):
+    study = load("sample;Blautia;Entnahme;Dorea\nS1;0,5;01.02.2024;1.000,5\nS2;0,25;15.02.24;0,75\n")
+    assert study.table.to_dict("list") == {"Blautia": [0.5, 0.25], "Dorea": [1000.5, 0.75]}
+    assert study.metadata["Entnahme"].tolist() == ["01.02.2024", "15.02.24"]
+
+
+def test_a_code_with_points_does_not_make_thousands_of_decimals(load):
+    table, _ = written([[1.125, 7], [2.375, 3], [1.625, 0]], "\t", str)
+    with pytest.raises(InputError, match=r"1\.125, where the mark may separate"):
+        load(table.assign(tube=["894.100.200", "a", "b"]).to_csv(sep="\t", float_format="%g"))
+
+
+def test_millions_show_that_a_mark_separates_thousands(load):
+    study = load("sample | OTU_1 | OTU_2 | OTU_3\nS1 | 1.234.567 | 2.500 | 7\n")
+    assert study.table.loc["S1"].tolist() == [1_234_567, 2500, 7]

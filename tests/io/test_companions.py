@@ -205,6 +205,14 @@ def test_a_short_line_of_metadata_is_refused(load, last):
         load(table_of(["a", "b", "c"]), f"id,group,age\na,case,40\nc,control,\n{last}\n")
 
 
+@pytest.mark.parametrize(
+    "metadata", ["a,case,40\nb,41\nc,control,42\n", "field,a,b,c\ngroup,case,control\nsex,m,f,m\n"]
+)
+def test_a_short_line_is_refused_in_turned_or_headless_metadata(load, metadata):
+    with pytest.raises(InputError, match=r"line 2 has \d cells where \d are expected"):
+        load(table_of(["a", "b", "c"]), metadata)
+
+
 @pytest.mark.parametrize(("separator", "mark"), [("\t", ","), (";", "."), (",", ","), (";", ",")])
 def test_thousands_in_metadata_are_thousands(load, counts, separator, mark):
     numbers = [804, 379, *range(1100, 2100, 100)]

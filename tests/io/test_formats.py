@@ -189,6 +189,13 @@ def test_a_long_table(load, counts, same):
     assert study.metadata.columns.tolist() == ["group"]
 
 
+def test_a_long_table_loses_its_totals_and_needs_its_ids(load):
+    text = "sample,OTU,Abundance\nS1,OTU_1,3\nS1,OTU_2,4\nS1,Total,7\nS2,OTU_2,6\nTotal,,13\n"
+    assert load(text).table.to_dict("list") == {"OTU_1": [3, 0], "OTU_2": [4, 6]}
+    with pytest.raises(InputError, match="line 5 has no sample ID"):
+        load(text.replace("S2", ""))
+
+
 def test_a_workbook_with_everything(load, counts, same):
     file = io.BytesIO()
     with pd.ExcelWriter(file) as book:

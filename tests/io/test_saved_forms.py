@@ -60,6 +60,7 @@ FORMS = {
     "thousands spaces": lambda t: grouped(t, "\u00a0").to_csv(sep=";"),
     "gzip": lambda t: gzip.compress(t.to_csv().encode()),
     "bzip2": lambda t: bz2.compress(t.to_csv().encode()),
+    "bzip2 with small blocks": lambda t: bz2.compress(t.to_csv().encode(), 1),
     "workbook": workbook,
     "workbook of numbers as text": lambda t: workbook(grouped(t, ".")),
     "workbook with a margin": lambda t: workbook(t, startrow=3, startcol=2),

@@ -68,7 +68,6 @@ def join(draft: Draft, sheets: Sequence[Metadata], options: ReadOptions, request
     for sheet in sheets:
         grid = sheet.grid
         draft.notes += grid.notes
-        _refuse_uneven_lines(grid, draft.samples)
         column = _id_column(draft, sheet, options.id_column)
         ids = grid.column(sheet.columns[column])
         offered = find_repairs(draft.samples, ids)
@@ -113,7 +112,7 @@ def report_match(draft: Draft, match: Match) -> None:
         draft.warn(_offer(match.repairs))
 
 
-def _refuse_uneven_lines(grid: Grid, samples: Sequence[str]) -> None:
+def refuse_uneven_lines(grid: Grid, samples: Sequence[str]) -> None:
     """A stray or lost separator moves the rest of its row under the wrong names."""
     if not grid.header[-1] and len(grid.short_rows) >= len(grid.rows) / 2:
         row = next(row for row, cell in enumerate(grid.column(len(grid.header) - 1)) if cell)

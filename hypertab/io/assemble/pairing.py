@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hypertab.errors import InputError
-from hypertab.io.assemble.metadata_join import Metadata
+from hypertab.io.assemble.metadata_join import Metadata, refuse_uneven_lines
 from hypertab.io.draft import Draft, repeated
 from hypertab.io.infer import name_clues as names
 from hypertab.io.source import Source
@@ -17,7 +17,10 @@ def pair_metadata(
     drafts: Sequence[Draft], sources: Sequence[Source], studies: Sequence[str], sheets: Sequence[Metadata]
 ) -> list[list[Metadata]]:
     """The sheets to join to each table."""
-    sheets = [_right_way_round(sheet, drafts) for sheet in sheets]
+    samples = [sample for draft in drafts for sample in draft.samples]
+    for sheet in sheets:
+        refuse_uneven_lines(sheet.grid, samples)
+    sheets = [_right_way_round(sheet, samples) for sheet in sheets]
     overlaps = [{sheet: found for sheet in sheets if (found := sheet.overlap(d.samples))} for d in drafts]
     matching = {sheet for overlap in overlaps for sheet in overlap}
 
@@ -61,9 +64,8 @@ def pair_metadata(
     return paired
 
 
-def _right_way_round(sheet: Metadata, drafts: Sequence[Draft]) -> Metadata:
+def _right_way_round(sheet: Metadata, samples: Sequence[str]) -> Metadata:
     """Metadata may have its samples in columns or, as in a mothur design file, no header."""
-    samples = [sample for draft in drafts for sample in draft.samples]
     grid, header = sheet.grid, sheet.grid.header
     if len(set(samples).intersection(header[1:])) > max(1, len(header) / 2) and not sheet.overlap(samples):
         top, *rows = ([title, *grid.column(at)] for at, title in enumerate(header))

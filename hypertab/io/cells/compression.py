@@ -13,7 +13,7 @@ from zipfile import ZipFile
 from hypertab.errors import InputError
 from hypertab.io.size_limits import MAX_CELLS, check_bytes, check_cells, check_size
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE: tuple[type[BaseException], ...] = (OSError, EOFError, ValueError, RuntimeError, zlib.error)
 _UNMEASURED_BYTES = 2**27
 

@@ -41,12 +41,14 @@ def _lines(name: str, data: bytes) -> list[str]:
 
     # Names and codes look like noise in any encoding, so no chunk is judged: the first that fits is taken.
     best = from_bytes(data, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None or re.search("[\x01-\x08\x0e-\x19]|\0\0\0", str(best)[:4096]):
+    text = unicodedata.normalize("NFC", str(best).rstrip("\0"))
+    # NULs are harmless only beside every character, as in Western UTF-16 with no byte-order mark.
+    garbled = "\0" in text and re.search("[^\0]{2}|\0\0", text)
+    if best is None or garbled or re.search("[\x01-\x08\x0e-\x19]", text[:4096]):
         raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a BIOM, QIIME 2 or Excel file. "
-            "Export the table as CSV (UTF-8); from R, use write.csv."
+            f"{name} is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor a BIOM, "
+            "QIIME 2 or Excel file. Export the table as CSV (UTF-8); from R, use write.csv."
         )
-    text = unicodedata.normalize("NFC", str(best))
     for old, new in (("\0", ""), ("\ufeff", ""), ("\u200b", ""), ("\r\n", "\n"), ("\r", "\n")):
         text = text.replace(old, new) if old[0] in text else text
     lines = text.split("\n", MAX_LINES + 1)

@@ -40,7 +40,7 @@ def find_marks(cells: pa.Array, delimiter: str) -> tuple[Marks, str | None]:
     """The marks to read a table by, and the decimal mark if the file shows it beyond doubt."""
     (point, points), (comma, commas) = _role_of(".", cells), _role_of(",", cells)
     if comma == "decimal" or (point == "thousands" and comma != "thousands"):
-        doubtful = points if point == "either" and delimiter != ";" else ()
+        doubtful = () if delimiter == ";" or (point, comma) == ("thousands", "decimal") else points
         return Marks("" if point == "decimal" else ".", ",", doubtful), ","
     if point == "decimal" or comma == "thousands" or delimiter == ",":
         return Marks("," if comma else ""), "."
@@ -87,7 +87,11 @@ def read_numbers(cells: pa.Array, marks: Marks) -> tuple[np.ndarray, ...]:
     """For each cell: its value or NaN, whether it holds no number, and whether it holds words."""
     values, gaps, words = np.empty(len(cells)), np.zeros(len(cells), bool), np.zeros(len(cells), bool)
     for part in _chunks(cells):
-        chunk = pc.replace_substring(cells[part], marks.thousands, "") if marks.thousands else cells[part]
+        chunk = cells[part]
+        if (mark := marks.thousands) and mark.encode() in _characters(chunk):
+            # Only from groups of digits: the date 01.02.2024 is no number.
+            grouped = pc.match_substring_regex(chunk, rf"^\s*[+-]?\d{{1,3}}([{mark}]\d\d)*[{mark}]\d{{3}}\b")
+            chunk = pc.if_else(grouped, pc.replace_substring(chunk, mark, ""), chunk)
         chunk = pc.replace_substring(chunk, ",", ".") if marks.decimal == "," else chunk
         with suppress(pa.ArrowInvalid):
             pc.cast(chunk[:50], pa.float64())  # A cast that fails is slow, so a few cells go first.

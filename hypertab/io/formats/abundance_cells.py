@@ -69,7 +69,8 @@ def check_marks(grid: Grid, values: np.ndarray) -> list[str]:
         return []
     # Counts that reach the thousands pass through the hundreds, both within a sample and within a feature.
     large, middling = values >= 1000, (values >= 100) & (values < 1000)
-    if thousands and all((large.any(axis) & middling.any(axis)).any() for axis in (0, 1)):
+    passing = all((large.any(axis) & middling.any(axis)).any() for axis in (0, 1))
+    if thousands and (passing or (values >= 10**6).any()):
         return [f"Read the mark in numbers such as {cell} as separating thousands."]
     raise InputError(
         f"{grid.name} has numbers such as {cell}, where the mark may separate thousands or decimals. "

@@ -27,21 +27,28 @@ def long_columns(grid: Grid) -> list[int]:
 
 def read_long(grid: Grid, _: Hints) -> Draft:
     sample, feature, value = long_columns(grid)
-    rows, samples = pd.factorize(np.array(grid.column(sample), dtype=object))
-    columns, features = pd.factorize(np.array(grid.column(feature), dtype=object))
+    ids, taxa = (np.array(grid.column(at), dtype=object) for at in (sample, feature))
+    totals = set(filter(names.is_total, {*ids, *taxa}))
+    lines = [row for row in grid.rows if ids[row] not in totals and taxa[row] not in totals]
+    if (unnamed := next((row for row in lines if not ids[row]), None)) is not None:
+        raise InputError(f"{grid.line(unnamed)} has no sample ID. Add one, or remove it.")
+    (rows, samples), (columns, features) = pd.factorize(ids[lines]), pd.factorize(taxa[lines])
     check_shape(grid.name, len(samples), len(features))
     if (again := pd.Index(rows * len(features) + columns).duplicated()).any():
-        place = grid.place(int(again.argmax()), feature)
+        place = grid.place(lines[again.argmax()], feature)
         raise InputError(f"{place}: this sample and feature are listed twice. Keep one line for each pair.")
     values = np.zeros((len(samples), len(features)))
-    values[rows, columns] = numbers_at(grid, list(grid.rows), [value])[:, 0]
-    draft = Draft(grid.name, "long table", list(samples), list(features), values, notes=list(grid.notes))
-    draft.notes += check_marks(grid, values)
-    draft.locate = lambda row, column: grid.place(int(((rows == row) & (columns == column)).argmax()), value)
-    draft.lineages = dict(zip(grid.column(feature), lineages_of_rows(grid, feature) or (), strict=False))
+    values[rows, columns] = numbers_at(grid, lines, [value])[:, 0]
+    notes = grid.notes + check_marks(grid, values)
+    draft = Draft(grid.name, "long table", list(samples), list(features), values, notes=notes)
+    draft.locate = lambda row, column: grid.place(
+        lines[np.argmax((rows == row) & (columns == column))], value
+    )
+    if lineages := lineages_of_rows(grid, feature):
+        draft.lineages = {taxa[row]: lineages[row] for row in lines}
     first_rows = np.unique(rows, return_index=True)[1]
     for at in sorted(set(range(len(grid.header))) - {sample, feature, value, *rank_columns(grid)}):
-        text = np.array(grid.as_metadata(grid.column(at)), dtype=object)
+        text = np.array(grid.as_metadata(grid.column(at)), dtype=object)[lines]
         if grid.header[at] and (text == text[first_rows][rows]).all():
             draft.fields[grid.header[at]] = list(text[first_rows])
     return draft
