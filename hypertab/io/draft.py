@@ -73,7 +73,7 @@ class Draft:
         return f"{count(len(self.samples), 'sample')} and {count(len(self.features), 'feature')}"
 
     def add_lineages(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self.lineages.update((name, lineage) for name, lineage in pairs if lineage and lineage != name)
+        self.lineages |= {name: lineage for name, lineage in pairs if lineage and lineage != name}
 
     def offer_ranks(self, ranks: Sequence[str]) -> None:
         self.choices["rank"] = tuple(ranks)
@@ -93,8 +93,7 @@ def as_slice(positions: Sequence[int]) -> slice | list[int]:
 
 
 def first(cells: np.ndarray) -> tuple[int, int]:
-    row = int(cells.any(axis=1).argmax())
-    return row, int(cells[row].argmax())
+    return divmod(int(cells.argmax()), cells.shape[1])
 
 
 def repeated(names: Sequence[str]) -> list[str]:

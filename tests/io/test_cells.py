@@ -136,7 +136,8 @@ def test_utf16_without_a_mark_is_never_garbled(encoding, label):
         grid_of(text.encode(encoding))
 
 
-def test_a_hole_in_a_file_does_not_join_two_numbers():
+def test_a_stray_nul_is_dropped_but_a_hole_does_not_join_two_numbers():
+    assert grid_of(b"sample,OTU_1\nS\x001,1\nS2,4\n").column(0) == ["S1", "S2"]
     with pytest.raises(InputError, match="not text"):
         grid_of(b"sample,OTU_1\nS1,1\x00\x002\nS2,4\n")
 
@@ -147,10 +148,11 @@ def test_dates_with_points_are_no_abundances(load):
     assert study.metadata["Entnahme"].tolist() == ["01.02.2024", "15.02.24"]
 
 
-def test_a_code_with_points_does_not_make_thousands_of_decimals(load):
-    table, _ = written([[1.125, 7], [2.375, 3], [1.625, 0]], "\t", str)
+@pytest.mark.parametrize("whole", [7, 7_000_000])
+def test_a_code_with_points_does_not_make_thousands_of_decimals(load, whole):
+    table, _ = written([[1.125, whole], [2.375, 3], [1.625, 0]], "\t", str)
     with pytest.raises(InputError, match=r"1\.125, where the mark may separate"):
-        load(table.assign(tube=["894.100.200", "a", "b"]).to_csv(sep="\t", float_format="%g"))
+        load(table.assign(tube=["894.100.200", "a", "b"]).to_csv(sep="\t", float_format="%.9g"))
 
 
 def test_millions_show_that_a_mark_separates_thousands(load):

@@ -14,15 +14,14 @@ from hypertab.io.infer.units import probe
 from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
 from hypertab.wording import count, examples
 
-_BOOKKEEPING = ("UNMAPPED", "READS_UNMAPPED", "UNINTEGRATED", "UNGROUPED", "UNCLASSIFIED", "UNKNOWN", "-1")
+_BOOKKEEPING = {"UNMAPPED", "READS_UNMAPPED", "UNINTEGRATED", "UNGROUPED", "UNCLASSIFIED", "UNKNOWN", "-1"}
 _ORGANELLE = re.compile(r"(?<![a-z])(?:chloroplast|mitochondria)(?![a-z])", re.IGNORECASE)
 
 
 def drop_bookkeeping(draft: Draft) -> np.ndarray:
     """Returns what those rows held of each sample."""
-    words = (*_BOOKKEEPING, "unclassified") if draft.format == "MetaPhlAn" else _BOOKKEEPING
-    found = [at for at, name in enumerate(draft.features) if name.startswith(words)]
-    found = [at for at in found if draft.features[at].partition("|")[0] in words]
+    words = {*_BOOKKEEPING, "unclassified"} if draft.format == "MetaPhlAn" else _BOOKKEEPING
+    found = [at for at, name in enumerate(draft.features) if name.partition("|")[0] in words]
     plain, shown = draft.units == "numeric", examples(draft.features[at] for at in found)
     if not found or (plain and draft.features[found[0]] == "-1"):
         return np.zeros(len(draft.samples))

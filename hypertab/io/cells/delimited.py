@@ -26,6 +26,7 @@ _PROBE_LINES = 60
 _LONGEST_CELL_LINES = 50
 # Arrow is quick on each cell but pays for each column, so csv is quicker on fewer rows than this.
 _ARROW_ROWS = 200
+_MARKED = re.compile(r'[" ]*[#`]').match
 
 
 def read_delimited(name: str, data: bytes) -> Grid:
@@ -42,8 +43,8 @@ def _lines(name: str, data: bytes) -> list[str]:
     # Names and codes look like noise in any encoding, so no chunk is judged: the first that fits is taken.
     best = from_bytes(data, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     text = unicodedata.normalize("NFC", str(best).rstrip("\0"))
-    # NULs are harmless only beside every character, as in Western UTF-16 with no byte-order mark.
-    garbled = "\0" in text and re.search("[^\0]{2}|\0\0", text)
+    # A stray NUL is harmless, and so is one beside every character (Latin-1 as UTF-16 with no mark).
+    garbled = "\0" in text and re.search("\0.?\0", text) and re.search("[^\0]{2}", text)
     if best is None or garbled or re.search("[\x01-\x08\x0e-\x19]", text[:4096]):
         raise InputError(
             f"{name} is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor a BIOM, "
@@ -131,8 +132,7 @@ def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = Tru
     probe = [cells_at(index) for index in used[: len(_probe(lines[index] for index in used))]]
     top = _find_header(probe, used)
     header, body = probe[top], used[top + 1 :]
-    marked = [index for index in body if lines[index][:4].lstrip('" ')[:1] in "#`"]
-    remarks = {index for index in marked if _is_comment(cells_at(index))}
+    remarks = {index for index in body if _MARKED(lines[index]) and _is_comment(cells_at(index))}
     comments = ["\t".join(cells_at(index)) for index in [*used[:top], *sorted(remarks)]]
     body = [index for index in body if index not in remarks]
     titles = [row for row in probe[:top] if not row[0].startswith(("#", "sep="))]
@@ -161,13 +161,13 @@ def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = Tru
 
 
 def _split_rows(name: str, rows: list[str], delimiter: str, least: int) -> tuple[pa.Array, list[int]]:
-    """The cells of at least `least` columns, column after column, and how many cells each row had."""
+    """The cells of at least `least` columns, column after column, and the rows' widths if they may differ."""
     width = max(least, len(_split(rows[0], delimiter)))
     check_cells(name, len(rows), width)
     # Arrow refuses rows of unequal length.
     with suppress(pa.ArrowInvalid):
         if len(rows) >= _ARROW_ROWS and len(cells := _by_arrow(rows, delimiter, width)) == len(rows) * width:
-            return cells, [width] * len(rows)
+            return cells, []
     check_cells(name, len(rows), max(row.count(delimiter) for row in rows) + 1)
     split = [_split(row, delimiter) for row in rows]
     widths = list(map(len, split))
@@ -181,7 +181,7 @@ def _by_arrow(rows: list[str], delimiter: str, width: int) -> pa.Array:
     types = dict.fromkeys(map(str, range(width)), pa.string())
     table = read_csv(
         stacked((row, "\n") for row in rows).buffers()[2],
-        ReadOptions(use_threads=False, block_size=max(2**20, 2000 * width), column_names=list(types)),
+        ReadOptions(use_threads=False, block_size=max(2**21, 2000 * width), column_names=list(types)),
         ParseOptions(delimiter=delimiter),
         ConvertOptions(check_utf8=False, column_types=types),
     )

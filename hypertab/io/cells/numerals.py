@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "-", "?", ".", "nd", "<na>")
 NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
-_GROUP_GAP = "[ \u00a0\u202f\u2009'’]([0-9]{3})"
+_GAP = "[ \u00a0\u202f\u2009'’]"
+# A number, perhaps with gaps between its groups of digits, or a per cent sign.
+_SPELLED = "^" + NUMBER.pattern.replace("[0-9]", f"(?:[0-9]|{_GAP}[0-9]{{3}})") + "[% ]*$"
 
 
 class Marks(NamedTuple):
@@ -101,9 +103,9 @@ def read_numbers(cells: pa.Array, marks: Marks) -> tuple[np.ndarray, ...]:
                 continue
         coded = pc.dictionary_encode(chunk)
         texts = pc.utf8_trim_whitespace(coded.dictionary)
-        digits = pc.replace_substring_regex(pc.utf8_rtrim(texts, "% "), _GROUP_GAP, r"\1")
-        digits = pc.if_else(pc.match_substring_regex(digits, f"^{NUMBER.pattern}$"), digits, "nan")
-        numbers = pc.cast(digits, pa.float64()).to_numpy()[coded.indices]
+        digits = pc.if_else(pc.match_substring_regex(texts, _SPELLED), texts, None)
+        digits = pc.replace_substring_regex(digits, f"{_GAP}|%", "")
+        numbers = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False)[coded.indices]
         missing = np.asarray(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)))[coded.indices]
         gaps[part] = ~np.isfinite(numbers)
         values[part], words[part] = np.where(gaps[part], np.nan, numbers), gaps[part] & ~missing

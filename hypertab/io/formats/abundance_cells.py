@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from hypertab.errors import InputError
 from hypertab.io.cells.grid import Grid
@@ -21,7 +22,7 @@ def read_abundances(
     features = {at: name for at, name in features.items() if not is_total(name)}
     check_shape(grid.name, len(samples), len(features))
     rows, columns = (features, samples) if transposed else (samples, features)
-    _require_names(grid, rows, columns, "feature name" if transposed else "sample ID")
+    require_names(grid, rows, columns, "feature name" if transposed else "sample ID")
     cut = numbers_at(grid, list(rows), list(columns), "row" if transposed else "column")
     values, notes = cut.T if transposed else cut, grid.notes + check_marks(grid, cut)
 
@@ -33,7 +34,7 @@ def read_abundances(
     return Draft(grid.name, format, ids, titles, values, notes=notes, locate=locate)
 
 
-def _require_names(grid: Grid, rows: dict[int, str], columns: dict[int, str], what: str) -> None:
+def require_names(grid: Grid, rows: dict[int, str], columns: dict[int, str], what: str) -> None:
     if (row := next((at for at, name in rows.items() if not name), None)) is not None:
         raise InputError(f"{grid.line(row)} has no {what}. Add one, or remove it.")
     if (column := next((at for at, name in columns.items() if not name), None)) is not None:
@@ -70,7 +71,9 @@ def check_marks(grid: Grid, values: np.ndarray) -> list[str]:
     # Counts that reach the thousands pass through the hundreds, both within a sample and within a feature.
     large, middling = values >= 1000, (values >= 100) & (values < 1000)
     passing = all((large.any(axis) & middling.any(axis)).any() for axis in (0, 1))
-    if thousands and (passing or (values >= 10**6).any()):
+    largest = f"{np.nanmax(values):,.0f}".replace(",", thousands)
+    marked_twice = largest.count(thousands) > 1 and pc.index(grid.cells, largest).as_py() >= 0
+    if thousands and (passing or marked_twice):
         return [f"Read the mark in numbers such as {cell} as separating thousands."]
     raise InputError(
         f"{grid.name} has numbers such as {cell}, where the mark may separate thousands or decimals. "

@@ -6,7 +6,7 @@ import pandas as pd
 from hypertab.errors import InputError
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints, repeated
-from hypertab.io.formats.abundance_cells import check_marks, numbers_at
+from hypertab.io.formats.abundance_cells import check_marks, numbers_at, require_names
 from hypertab.io.formats.taxonomy_table import lineages_of_rows, rank_columns
 from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import check_shape
@@ -30,8 +30,7 @@ def read_long(grid: Grid, _: Hints) -> Draft:
     ids, taxa = (np.array(grid.column(at), dtype=object) for at in (sample, feature))
     totals = set(filter(names.is_total, {*ids, *taxa}))
     lines = [row for row in grid.rows if ids[row] not in totals and taxa[row] not in totals]
-    if (unnamed := next((row for row in lines if not ids[row]), None)) is not None:
-        raise InputError(f"{grid.line(unnamed)} has no sample ID. Add one, or remove it.")
+    require_names(grid, dict(zip(lines, ids[lines], strict=True)), {}, "sample ID")
     (rows, samples), (columns, features) = pd.factorize(ids[lines]), pd.factorize(taxa[lines])
     check_shape(grid.name, len(samples), len(features))
     if (again := pd.Index(rows * len(features) + columns).duplicated()).any():
@@ -41,9 +40,7 @@ def read_long(grid: Grid, _: Hints) -> Draft:
     values[rows, columns] = numbers_at(grid, lines, [value])[:, 0]
     notes = grid.notes + check_marks(grid, values)
     draft = Draft(grid.name, "long table", list(samples), list(features), values, notes=notes)
-    draft.locate = lambda row, column: grid.place(
-        lines[np.argmax((rows == row) & (columns == column))], value
-    )
+    draft.locate = lambda row, at: grid.place(lines[np.argmax((rows == row) & (columns == at))], value)
     if lineages := lineages_of_rows(grid, feature):
         draft.lineages = {taxa[row]: lineages[row] for row in lines}
     first_rows = np.unique(rows, return_index=True)[1]

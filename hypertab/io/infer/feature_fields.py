@@ -89,12 +89,13 @@ def _covariates(
     It is `unlikely` in the rows under a heading such as "#OTU ID", where an odd name is not enough.
     """
     titles = [labels[at] for at in fields]
-    found = {at for at in fields if labels[at].lower() in names.METADATA}
+    short = [at for at in fields if len(labels[at]) < 30]
+    found = {at for at in short if labels[at].lower() in names.METADATA}
     belongs, coded = _family(titles)
     leading = list(takewhile(lambda at: not belongs(labels[at]), fields))
     trailing = list(takewhile(lambda at: not belongs(labels[at]), reversed(fields)))
     odd = {*leading, *trailing}
-    amid = [at for at in fields if len(labels[at]) < 30 and not labels[at][-1:].isdigit()] if coded else []
+    amid = [at for at in short if not names.is_numbered(labels[at])] if coded else []
     found |= {at for at in (*odd, *amid) if names.is_metadata(labels[at])}
     if odd and len(leading) < len(fields):
         core = probe(values)[:, as_slice([at for at in fields if at not in odd])]
@@ -165,15 +166,15 @@ def _sums(labels: Sequence[str], lines: np.ndarray, positions: list[int], across
     totals: set[int] = set()
     if len(positions) < 3 or not across:
         return totals
-    some = np.nan_to_num(lines[np.ix_(positions, across[:: len(across) // 12 + 1])])
     common = stem(labels[positions[len(positions) // 2]])
     for edge in (0, -1):
         label = labels[positions[edge]]
-        if stem(label) == common or names.is_feature(label) or np.count_nonzero(some[edge]) < 2:
+        # A label such as 1.10 is an ID.
+        if stem(label) == common or names.is_feature(label) or re.fullmatch(r"[\d\W]*\d[\d\W]*", label):
             continue
+        some = np.nan_to_num(lines[np.ix_(positions, across[:: len(across) // 12 + 1])])
         is_sum = np.allclose(2 * some[edge], some.sum(axis=0), rtol=1e-4)
-        # Equalling one other value is no sum, and a label such as 1.10 is an ID.
-        true_sums = np.count_nonzero(np.count_nonzero(some, axis=0) > 2)
-        if is_sum and true_sums >= 2 and not re.fullmatch(r"[\d\W]*\d[\d\W]*", label):
+        # Equalling one other value is no sum.
+        if is_sum and np.count_nonzero(some[edge, np.count_nonzero(some, axis=0) > 2]) >= 2:
             totals.add(positions[edge])
     return totals
