@@ -58,11 +58,9 @@ def open_sources(tables: Inputs, metadata: Inputs, chosen: str | None) -> tuple[
     items = groups[0] | groups[1]
     frames = {name: item for name, item in items.items() if isinstance(item, pd.DataFrame)}
     grids = frame_grids(frames, chosen, alone=len(items) == 1)
-
-    def opened(name: str) -> Source:
-        return Source(name, "", [grids[name]]) if name in grids else Source.from_path(Path(items[name]))
-
-    return list(map(opened, groups[0])), list(map(opened, groups[1]))
+    opened = {name: Source(name, "", [grid]) for name, grid in grids.items()}
+    sources = [opened.get(name) or Source.from_path(Path(item)) for name, item in items.items()]
+    return sources[: len(groups[0])], sources[len(groups[0]) :]
 
 
 def _by_name(role: str, given: Inputs) -> dict[str, Input]:

@@ -1,7 +1,5 @@
 """MetaPhlAn's profile of one sample. A merged table is a wide one with stacked ranks."""
 
-from dataclasses import replace
-
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints
 from hypertab.io.formats.abundance_cells import read_abundances
@@ -16,4 +14,4 @@ def profile_column(grid: Grid) -> int:
 
 def read_profile(grid: Grid, hints: Hints) -> Draft:
     sample, clades = {profile_column(grid): hints.stem}, dict(enumerate(grid.column(0)))
-    return replace(read_abundances(grid, "MetaPhlAn", sample, clades, transposed=True), units="proportions")
+    return read_abundances(grid, "MetaPhlAn", sample, clades, transposed=True)
