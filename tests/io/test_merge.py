@@ -61,3 +61,27 @@ def test_unrelated_or_repeated_tables_are_refused(load, counts):
         load(counts[:6], counts[6:].rename(columns=lambda name: name + "00"))
     with pytest.raises(InputError, match="counted twice"):
         load(counts, counts.T)
+
+
+def test_colliding_ids_are_paired_in_the_order_given_with_a_warning(load, counts):
+    labels = [pd.DataFrame({"label": name}, counts.index) for name in ("a", "b")]
+    study = load(counts, counts + 1, *labels)
+    assert study.metadata["label"].tolist() == ["a"] * 12 + ["b"] * 12
+    assert sum("in the order given" in warning for warning in study.warnings) == 2
+
+
+def test_one_sheet_tells_colliding_ids_apart_by_their_study(write, counts):
+    rows = [pd.DataFrame({"study": name, "label": name[0]}, counts.index) for name in ("lima", "oslo")]
+    study = load_study([write(counts, "oslo.csv"), write(counts + 1, "lima.csv"), write(pd.concat(rows))])
+    assert study.metadata["label"].tolist() == ["o"] * 12 + ["l"] * 12
+
+
+def test_each_table_takes_its_own_taxonomy(write, counts):
+    tables = [write(counts[:6], "a_counts.csv"), write(counts[6:], "b_counts.csv")]
+    taxa = {name: pd.DataFrame({"Taxon": f"k__Bacteria;p__{name}"}, counts.columns) for name in "ab"}
+    for frame in taxa.values():
+        frame.iloc[0] = "k__Bacteria;p__Common"
+    study = load_study([*tables, *(write(taxa[name], f"{name}_taxa.csv") for name in "ba")])
+    assert (study.lineages["OTU_2"], study.lineages["OTU_2 (2)"]) == ("k__Bacteria;p__a", "k__Bacteria;p__b")
+    with pytest.raises(InputError, match="nothing says which belongs"):
+        load_study([*tables, write(taxa["a"], "one.csv"), write(taxa["b"], "two.csv")])
