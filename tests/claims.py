@@ -260,7 +260,7 @@ SCENARIOS = {
     "design: independent samples": design,
     "models: equal, no signal": partial(two_models, (0, 0)),
     "models: equal, with a signal": partial(two_models, (0.7, 0.7)),
-    "models: unequal": partial(two_models, (1.0, 0.3)),
+    "models: unequal": partial(two_models, (1.2, 0.2)),
     "studies: no signal": partial(studies, "none"),
     "studies: each with markers of its own": partial(studies, "own"),
     "studies: shared markers": partial(studies, "shared"),

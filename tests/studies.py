@@ -17,7 +17,7 @@ def study_of(counts, metadata, units="counts"):
     return Study(counts.astype(float), metadata.astype(str).fillna(""), units=units)
 
 
-def with_columns(study, **columns):
+def with_columns(study, /, **columns):
     return replace(study, metadata=study.metadata.assign(**columns).astype(str))
 
 
