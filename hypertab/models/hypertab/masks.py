@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from hypertab.models.hypertab.hyperparameters import Family, Plan
+from hypertab.models.hypertab.hyperparameters import Family
 
 _SHARPNESS = 0.5
 # Past this |t| a column is surely real. Its odds then grow slowly, or it would crowd out all others.
 _SURE = 4.0
 _TAIL = 2
-_DIFFUSE = 1.4
 
 
 def evidence(encoded: np.ndarray, outcome: np.ndarray, included: np.ndarray) -> np.ndarray:
@@ -26,18 +25,6 @@ def evidence(encoded: np.ndarray, outcome: np.ndarray, included: np.ndarray) -> 
     return correlation * np.sqrt(count[:, 0] / np.maximum(1 - correlation**2, 0.01))
 
 
-def family_counts(plan: Plan, t: np.ndarray) -> np.ndarray:
-    """Share the masks out among the families, given the |t| of the columns.
-
-    Noise has a mean t squared of 1. Far above that, many columns carry signal, and a few are a poor summary.
-    """
-    spread = max(np.mean(np.minimum(t, _SURE) ** 2) / _DIFFUSE, 1)
-    shares = np.array([spread**-plan.informed_decay if family.informed else 1 for family in plan.families])
-    # Every team needs a mask of every family.
-    spare = plan.n_masks - plan.teams * len(shares)
-    return plan.teams + np.diff(np.round(spare * shares.cumsum() / shares.sum()), prepend=0).astype(int)
-
-
 def draw_masks(family: Family, team_of: np.ndarray, t: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A mask of distinct columns for each entry of `team_of`, given |t| as (teams, columns)."""
     size = min(family.size, t.shape[1])
@@ -47,7 +34,7 @@ def draw_masks(family: Family, team_of: np.ndarray, t: np.ndarray, rng: np.rando
         if family.informed:
             masks[members] = _informed(t[team], members.sum(), size, rng)
         else:
-            masks[members] = _even(t.shape[1], members.sum(), size, rng)
+            masks[members] = deal_masks(t.shape[1], members.sum(), size, rng)
     return np.sort(masks, axis=1)
 
 
@@ -58,7 +45,7 @@ def _informed(t: np.ndarray, count: int, size: int, rng: np.random.Generator) ->
     return np.argpartition(arrival, size - 1, axis=1)[:, :size]
 
 
-def _even(columns: int, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+def deal_masks(columns: int, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
     """Deal shuffled columns out like cards: uniform masks in which all columns appear about equally often."""
     hands = columns // size
     decks = rng.permuted(np.tile(np.arange(columns), (-(-count // hands), 1)), axis=1)

@@ -47,8 +47,11 @@ class Targets(NamedTuple):
         ]
         return np.stack(pulls, axis=2) * encoded[..., None]
 
-    def rescaled(self, factor: float, shift: float) -> "Targets":
-        return self._replace(second=self.second * factor, offset=self.offset * factor + shift)
+    def part(self, targets: slice) -> "Targets":
+        return Targets(self.activation, *(layer[targets] for layer in self[1:]))
+
+    def rescaled(self, factor: float, shift: np.ndarray) -> "Targets":
+        return self._replace(second=self.second * factor, offset=self.offset * factor + shift[:, None])
 
     def centred(self) -> "Targets":
         """The same probabilities, from logits that add up to zero, so that 0 reads as undecided."""

@@ -1,0 +1,189 @@
+"""All families of targets as one model, and how it is fitted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.utils import gen_batches
+
+from hypertab.models.hypertab.encoding import Encoding, learn_encoding
+from hypertab.models.hypertab.hypernetwork_training import Examples, choose_device, train
+from hypertab.models.hypertab.hyperparameters import Plan
+from hypertab.models.hypertab.masks import deal_masks, draw_masks, evidence
+from hypertab.models.hypertab.network import AlignedHypernetwork, Hypernetwork, PaperHypernetwork
+from hypertab.models.hypertab.rank_targets import RankTargets, fit_rank_targets, learn_steps
+from hypertab.models.hypertab.targets import Targets
+
+# Prediction gathers about this many values at a time, which stays in the processor's cache.
+_CHUNK_VALUES = 2**18
+_RANK_CHUNK = 512
+_LOGIT_GAP = 5.0  # between a sample's class and the others, as a goal for least squares
+_ALIKE = 5.0
+_LEAST_SHARE = 0.02
+_COVER = 1
+
+
+class Ensemble(NamedTuple):
+    columns: np.ndarray  # those that the trained families see, which alone are encoded
+    encoding: Encoding
+    trained: list[Targets]
+    ranked: list[RankTargets]
+
+    @property
+    def counts(self) -> list[int]:
+        return [len(each.masks) for each in self.trained] + [len(each.fall) for each in self.ranked]
+
+    def _chunks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        values = max(len(self.encoding.gain), *(family.masks.size for family in self.trained))
+        for rows in gen_batches(len(X), max(8, _CHUNK_VALUES // values)):
+            yield rows, self.encoding.apply(X[rows, self.columns])
+
+    def outputs(self, X: np.ndarray) -> np.ndarray:
+        """(samples, targets, outputs)"""
+        chunks = ([family.outputs(encoded) for family in self.trained] for _, encoded in self._chunks(X))
+        parts = [np.concatenate(family, axis=2) for family in zip(*chunks, strict=True)]
+        for family in self.ranked:
+            parts.append(np.dstack([family.outputs(X[rows]) for rows in gen_batches(len(X), _RANK_CHUNK)]))
+        return np.concatenate(parts).transpose(2, 0, 1)
+
+    def contributions(self, X: np.ndarray) -> np.ndarray:
+        """(samples, columns, outputs)"""
+        result = np.zeros((X.shape[1], len(X), self.trained[0].offset.shape[1]))
+        for rows, encoded in self._chunks(X):
+            for family in self.trained:
+                pieces = family.contributions(encoded)
+                result[self.columns, rows] += pieces.reshape(len(self.columns), -1, *pieces.shape[1:]).sum(1)
+        for ranked in self.ranked:
+            for rows in gen_batches(len(X), _RANK_CHUNK):
+                result[:, rows] += ranked.contributions(X[rows])
+        result /= sum(self.counts)
+        return result.swapaxes(0, 1)
+
+    def rescaled(self, factor: float | np.ndarray, shift: np.ndarray) -> "Ensemble":
+        """Multiply the targets' outputs by a factor, or by one for each family, and add a shift."""
+        factors = iter(np.broadcast_to(factor, len(self.counts)))
+        return self._replace(
+            trained=[family.rescaled(next(factors), shift) for family in self.trained],
+            ranked=[family.rescaled(next(factors), shift) for family in self.ranked],
+        )
+
+
+def fit_ensemble(
+    X: np.ndarray,
+    outcome: np.ndarray,
+    weight: np.ndarray,
+    subject: np.ndarray,
+    plan: Plan,
+    device: str,
+    rng: np.random.Generator,
+) -> tuple[Ensemble, list[np.ndarray], np.ndarray | None]:
+    """Fit to an (outputs, samples) outcome: one-hot classes, or a standardised number.
+
+    Returns the ensemble, each target's columns, and its (outputs, samples) answers from targets that did not
+    see the sample's subject. With a single team there are none, and the families count alike.
+    """
+    plan = replace(plan, teams=min(plan.teams, int(subject.max()) + 1))
+    team = _deal_teams(outcome, subject, plan.teams, rng)
+    ensemble, masks = _fit_trained(X, outcome, weight, team, plan, device, rng)
+    held_out = _unseen_outputs(ensemble, X, team) if plan.teams > 1 else []
+
+    classes = len(outcome) > 1
+    gap = _LOGIT_GAP if classes else 1
+    goal = gap * (outcome - 1 / len(outcome)) if classes else outcome
+    if plan.rank_masks:
+        steps = learn_steps(X)
+        usable = np.unique(steps.column) if len(steps.column) else np.arange(X.shape[1])
+        size = min(plan.rank_size or -(-_COVER * len(usable) // plan.rank_masks), len(usable))
+        broad = np.sort(usable[deal_masks(len(usable), plan.rank_masks, size, rng)], axis=1)
+        ranked, unseen = fit_rank_targets(steps, broad, goal, weight, subject, favour_rare=classes)
+        ensemble = ensemble._replace(ranked=[ranked])
+        masks.extend(broad)
+        held_out.append(unseen)
+
+    counts = np.array(ensemble.counts)
+    shares = _shares(np.array(held_out), goal, weight) if plan.teams > 1 else 1 / len(counts)
+    ensemble = ensemble.rescaled(shares * counts.sum() / counts, np.zeros(len(outcome)))
+    return ensemble, masks, np.tensordot(shares, held_out, 1) if plan.teams > 1 else None
+
+
+def _deal_teams(outcome: np.ndarray, subject: np.ndarray, teams: int, rng: np.random.Generator) -> np.ndarray:
+    """The team that never sees each sample. Subjects are dealt in order of the outcome, so all see its range."""
+    value = outcome.argmax(axis=0) if len(outcome) > 1 else outcome[0]
+    level = np.bincount(subject, value) / np.bincount(subject)
+    return (np.lexsort((rng.random(len(level)), level)).argsort() % teams)[subject]
+
+
+def _fit_trained(
+    X: np.ndarray,
+    outcome: np.ndarray,
+    weight: np.ndarray,
+    team: np.ndarray,
+    plan: Plan,
+    device_name: str,
+    rng: np.random.Generator,
+) -> tuple[Ensemble, list[np.ndarray]]:
+    """Draw the masks of the plan's families, and train their hypernetwork."""
+    device = choose_device(device_name, plan, len(X))
+    order = rng.permutation(len(X))
+    included = ((team[order] != np.arange(plan.teams)[:, None]) | (plan.teams == 1)).astype(np.float32)
+    shuffled = outcome[:, order].astype(np.float32)
+
+    screen, encoded = learn_encoding(X, order, plan.ramps if plan.ramped_evidence else 0)
+    varying = screen.gain[:: screen.pieces, 0] > 0
+    usable = np.flatnonzero(varying | ~varying.any())
+    t = evidence(encoded, shuffled, included).reshape(plan.teams, -1, screen.pieces).max(axis=2)
+    teams_of = [np.arange(family.count) % plan.teams for family in plan.families]
+    masks = [
+        usable[draw_masks(family, team_of, t[:, usable], rng)]
+        for family, team_of in zip(plan.families, teams_of, strict=True)
+    ]
+
+    columns = np.unique(np.concatenate(masks, axis=None))
+    encoding, encoded = learn_encoding(X[:, columns], order, plan.ramps)
+    rows = [
+        encoding.rows_of(columns.searchsorted(each), not family.whitened)
+        for each, family in zip(masks, plan.families, strict=True)
+    ]
+    network: Hypernetwork
+    if plan.aligned:
+        keys = [each + len(encoded) * of[:, None] for each, of in zip(rows, teams_of, strict=True)]
+        emphasis = (t[:, columns].repeat(encoding.pieces) + 1) ** plan.emphasis
+        emphases = [emphasis[key] for key in keys]
+        pooled = [family.pooled for family in plan.families]
+        network = AlignedHypernetwork(keys, emphases, pooled, plan.hidden_size, len(outcome), rng, device)
+    else:
+        network = PaperHypernetwork(rows[0], plan.hidden_size, len(outcome), rng, device)
+    examples = Examples(encoded, shuffled, included * np.float32(weight[order]))
+    families = train(network, rows, examples, plan, rng, device)
+    if len(outcome) > 1:
+        families = [family.centred() for family in families]
+    return Ensemble(columns, encoding, families, []), [mask for family in masks for mask in family]
+
+
+def _unseen_outputs(ensemble: Ensemble, X: np.ndarray, team: np.ndarray) -> list[np.ndarray]:
+    """For each trained family, the (outputs, samples) mean of the targets that never saw the sample."""
+    teams = team.max() + 1
+    unseen = np.empty((len(ensemble.trained), ensemble.trained[0].offset.shape[1], len(X)))
+    for number in range(teams):
+        members = [family.part(slice(number, None, teams)) for family in ensemble.trained]
+        for rows, encoded in ensemble._replace(trained=members)._chunks(X[team == number]):
+            samples = np.flatnonzero(team == number)[rows]
+            unseen[..., samples] = [family.outputs(encoded).mean(axis=0) for family in members]
+    return list(unseen)
+
+
+def _shares(held_out: np.ndarray, goal: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """A positive factor for each family, by least squares on its (outputs, samples) held-out answers.
+
+    It shrinks predictions where there is little to learn, and stretches them where targets that each see a
+    part of the signal are all too timid.
+    """
+    families = len(held_out)
+    scale = np.sqrt(weight / (np.square(goal).sum(axis=0).mean() or 1))
+    # The penalty holds the families' shares together unless the samples say otherwise.
+    alike = _ALIKE * (np.eye(families) - 1 / families)
+    answers = (held_out * scale).reshape(families, -1).T
+    shares, _ = nnls(np.vstack([answers, alike]), np.append(goal * scale, np.zeros(families)))
+    return np.maximum(shares, _LEAST_SHARE)
