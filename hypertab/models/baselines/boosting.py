@@ -1,14 +1,19 @@
-"""XGBoost, with text labels, balanced classes and a fitted state that can be saved without pickle."""
+"""XGBoost, with text labels, balanced classes, calibration, and a state that is saved without pickle."""
 
 from typing import Any, Self
 
 import numpy as np
 import xgboost
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.class_weight import compute_sample_weight
 
 from hypertab.models.probability_classifier import ProbabilityClassifier
+from hypertab.models.temperature import fit_temperature
+
+_CALIBRATION_FOLDS = 3
 
 
 class _Boosted(BaseEstimator):
@@ -45,15 +50,60 @@ class _Boosted(BaseEstimator):
         return booster.inplace_predict(X).astype(np.float64)
 
 
+def _uncalibrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 gave XGBoost's own probabilities."""
+    return fields | {"factor_": 1.0, "shift_": np.zeros(len(fields["classes_"])), "doubt_": 0.0}
+
+
 class BoostedClassifier(ProbabilityClassifier, _Boosted):
-    def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
+    """Calibrated on held-out samples, in ways that keep the order of the samples for every class.
+
+    Two classes get a temperature. With more that would change the order, so their probabilities are instead
+    blended with equal ones, by the share `doubt_`.
+    """
+
+    stored_upgrades = (_uncalibrated,)
+
+    def fit(self, X: np.ndarray, y: ArrayLike, groups: np.ndarray | None = None) -> Self:
+        """`groups` names each row's subject; the calibration keeps a subject's rows together."""
         self.classes_, codes = np.unique(y, return_inverse=True)
+        self.factor_, self.shift_, self.doubt_ = 1.0, np.zeros(len(self.classes_)), 0.0
+        subjects = np.arange(len(codes)) if groups is None else np.asarray(groups)
+        held_out = self._held_out(np.asarray(X), codes, subjects)
+        if held_out is not None and len(self.classes_) == 2:
+            self.factor_, self.shift_ = fit_temperature(_logs(held_out), codes)
+        elif held_out is not None:
+            doubts = np.linspace(0.01, 0.99, 99)[:, None]
+            blends = (1 - doubts) * held_out[np.arange(len(codes)), codes] + doubts / len(self.classes_)
+            self.doubt_ = doubts[(np.log(blends) @ compute_sample_weight("balanced", codes)).argmax()].item()
+        return self._keep(self._boost(X, codes))
+
+    def _boost(self, X: np.ndarray, codes: np.ndarray) -> xgboost.XGBClassifier:
         weights = compute_sample_weight("balanced", codes)
-        return self._keep(xgboost.XGBClassifier(**self.get_params()).fit(X, codes, sample_weight=weights))
+        return xgboost.XGBClassifier(**self.get_params()).fit(X, codes, sample_weight=weights)
+
+    def _held_out(self, X: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> np.ndarray | None:
+        """Probabilities from fits without each sample's subject. None if a class is too small for that."""
+        classes = len(self.classes_)
+        folds = min(_CALIBRATION_FOLDS, *(len(np.unique(groups[codes == code])) for code in range(classes)))
+        if folds < 2:
+            return None
+        held_out = np.empty((len(codes), classes))
+        for train, test in StratifiedGroupKFold(folds).split(X, codes, groups):
+            if len(np.unique(codes[train])) < classes or not len(test):
+                return None
+            held_out[test] = self._boost(X[train], codes[train]).predict_proba(X[test])
+        return held_out
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         output = self._output(X)
-        return np.column_stack([1 - output, output]) if output.ndim == 1 else output
+        if output.ndim == 2:
+            return (1 - self.doubt_) * output + self.doubt_ / len(self.classes_)
+        return softmax(self.factor_ * _logs(np.column_stack([1 - output, output])) + self.shift_, axis=1)
+
+
+def _logs(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(probabilities.clip(1e-15))
 
 
 class BoostedRegressor(RegressorMixin, _Boosted):

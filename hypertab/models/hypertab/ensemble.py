@@ -15,14 +15,16 @@ from hypertab.models.hypertab.masks import deal_masks, draw_masks, evidence
 from hypertab.models.hypertab.network import AlignedHypernetwork, Hypernetwork, PaperHypernetwork
 from hypertab.models.hypertab.rank_targets import RankTargets, fit_rank_targets, learn_steps
 from hypertab.models.hypertab.targets import Targets
+from hypertab.models.temperature import fit_temperature
 
 # Prediction gathers about this many values at a time, which stays in the processor's cache.
 _CHUNK_VALUES = 2**18
 _RANK_CHUNK = 512
+# Rank targets need memory as the square of their training samples, and time as the cube.
+_MOST_COMPARED = 4000
 _LOGIT_GAP = 5.0  # between a sample's class and the others, as a goal for least squares
-_ALIKE = 5.0
+_ALIKE = 5.0  # a family needs a clear lead on held-out samples to outweigh another
 _LEAST_SHARE = 0.02
-_COVER = 1
 
 
 class Ensemble(NamedTuple):
@@ -35,14 +37,14 @@ class Ensemble(NamedTuple):
     def counts(self) -> list[int]:
         return [len(each.masks) for each in self.trained] + [len(each.fall) for each in self.ranked]
 
-    def _chunks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    def chunks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         values = max(len(self.encoding.gain), *(family.masks.size for family in self.trained))
         for rows in gen_batches(len(X), max(8, _CHUNK_VALUES // values)):
             yield rows, self.encoding.apply(X[rows, self.columns])
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """(samples, targets, outputs)"""
-        chunks = ([family.outputs(encoded) for family in self.trained] for _, encoded in self._chunks(X))
+        chunks = ([family.outputs(encoded) for family in self.trained] for _, encoded in self.chunks(X))
         parts = [np.concatenate(family, axis=2) for family in zip(*chunks, strict=True)]
         for family in self.ranked:
             parts.append(np.dstack([family.outputs(X[rows]) for rows in gen_batches(len(X), _RANK_CHUNK)]))
@@ -51,7 +53,7 @@ class Ensemble(NamedTuple):
     def contributions(self, X: np.ndarray) -> np.ndarray:
         """(samples, columns, outputs)"""
         result = np.zeros((X.shape[1], len(X), self.trained[0].offset.shape[1]))
-        for rows, encoded in self._chunks(X):
+        for rows, encoded in self.chunks(X):
             for family in self.trained:
                 pieces = family.contributions(encoded)
                 result[self.columns, rows] += pieces.reshape(len(self.columns), -1, *pieces.shape[1:]).sum(1)
@@ -71,31 +73,31 @@ class Ensemble(NamedTuple):
 
 
 def fit_ensemble(
-    X: np.ndarray,
-    outcome: np.ndarray,
-    weight: np.ndarray,
-    subject: np.ndarray,
-    plan: Plan,
-    device: str,
-    rng: np.random.Generator,
-) -> tuple[Ensemble, list[np.ndarray], np.ndarray | None]:
+    X: np.ndarray, outcome: np.ndarray, subject: np.ndarray, plan: Plan, device: str, rng: np.random.Generator
+) -> tuple[Ensemble, list[np.ndarray]]:
     """Fit to an (outputs, samples) outcome: one-hot classes, or a standardised number.
 
-    Returns the ensemble, each target's columns, and its (outputs, samples) answers from targets that did not
-    see the sample's subject. With a single team there are none, and the families count alike.
+    Returns the ensemble and each target's columns. With one team no sample is held out, so the families count
+    alike and nothing is calibrated.
     """
-    plan = replace(plan, teams=min(plan.teams, int(subject.max()) + 1))
-    team = _deal_teams(outcome, subject, plan.teams, rng)
-    ensemble, masks = _fit_trained(X, outcome, weight, team, plan, device, rng)
-    held_out = _unseen_outputs(ensemble, X, team) if plan.teams > 1 else []
-
     classes = len(outcome) > 1
-    gap = _LOGIT_GAP if classes else 1
-    goal = gap * (outcome - 1 / len(outcome)) if classes else outcome
+    value = outcome.argmax(axis=0) if classes else outcome[0]
+    weight = len(X) / len(outcome) / outcome.sum(axis=1)[value] if classes else np.ones(len(X))
+    plan = replace(plan, teams=min(plan.teams, int(subject.max()) + 1))
+    team = _deal_teams(value, subject, plan.teams, rng)
+    ensemble, masks = _fit_trained(X, outcome, weight, team, plan, device, rng)
+
+    goal = _LOGIT_GAP * (outcome - 1 / len(outcome)) if classes else outcome
+    if len(X) > _MOST_COMPARED:
+        by_outcome = np.lexsort((rng.random(len(X)), value))
+        rows = by_outcome[np.linspace(0, len(X) - 1, _MOST_COMPARED).astype(int)]
+        X, goal, value, weight = X[rows], goal[:, rows], value[rows], weight[rows]
+        subject, team = subject[rows], team[rows]
+    held_out = _unseen_outputs(ensemble, X, team, plan.teams) if plan.teams > 1 else []
     if plan.rank_masks:
         steps = learn_steps(X)
         usable = np.unique(steps.column) if len(steps.column) else np.arange(X.shape[1])
-        size = min(plan.rank_size or -(-_COVER * len(usable) // plan.rank_masks), len(usable))
+        size = min(plan.rank_size or -(-plan.rank_cover * len(usable) // plan.rank_masks), len(usable))
         broad = np.sort(usable[deal_masks(len(usable), plan.rank_masks, size, rng)], axis=1)
         ranked, unseen = fit_rank_targets(steps, broad, goal, weight, subject, favour_rare=classes)
         ensemble = ensemble._replace(ranked=[ranked])
@@ -103,14 +105,16 @@ def fit_ensemble(
         held_out.append(unseen)
 
     counts = np.array(ensemble.counts)
-    shares = _shares(np.array(held_out), goal, weight) if plan.teams > 1 else 1 / len(counts)
-    ensemble = ensemble.rescaled(shares * counts.sum() / counts, np.zeros(len(outcome)))
-    return ensemble, masks, np.tensordot(shares, held_out, 1) if plan.teams > 1 else None
+    shares, factor, shift = np.full(len(counts), 1 / len(counts)), 1.0, np.zeros(len(outcome))
+    if plan.teams > 1:
+        shares = _shares(np.array(held_out), goal, weight)
+        if classes:
+            factor, shift = fit_temperature(np.tensordot(shares, held_out, 1).T, value)
+    return ensemble.rescaled(factor * shares * counts.sum() / counts, shift), masks
 
 
-def _deal_teams(outcome: np.ndarray, subject: np.ndarray, teams: int, rng: np.random.Generator) -> np.ndarray:
-    """The team that never sees each sample. Subjects are dealt in order of the outcome, so all see its range."""
-    value = outcome.argmax(axis=0) if len(outcome) > 1 else outcome[0]
+def _deal_teams(value: np.ndarray, subject: np.ndarray, teams: int, rng: np.random.Generator) -> np.ndarray:
+    """The team that never sees each sample. Dealt in order of the outcome, so that all see its range."""
     level = np.bincount(subject, value) / np.bincount(subject)
     return (np.lexsort((rng.random(len(level)), level)).argsort() % teams)[subject]
 
@@ -151,8 +155,7 @@ def _fit_trained(
         keys = [each + len(encoded) * of[:, None] for each, of in zip(rows, teams_of, strict=True)]
         emphasis = (t[:, columns].repeat(encoding.pieces) + 1) ** plan.emphasis
         emphases = [emphasis[key] for key in keys]
-        pooled = [family.pooled for family in plan.families]
-        network = AlignedHypernetwork(keys, emphases, pooled, plan.hidden_size, len(outcome), rng, device)
+        network = AlignedHypernetwork(keys, emphases, plan.hidden_size, len(outcome), rng, device)
     else:
         network = PaperHypernetwork(rows[0], plan.hidden_size, len(outcome), rng, device)
     examples = Examples(encoded, shuffled, included * np.float32(weight[order]))
@@ -162,15 +165,14 @@ def _fit_trained(
     return Ensemble(columns, encoding, families, []), [mask for family in masks for mask in family]
 
 
-def _unseen_outputs(ensemble: Ensemble, X: np.ndarray, team: np.ndarray) -> list[np.ndarray]:
+def _unseen_outputs(ensemble: Ensemble, X: np.ndarray, team: np.ndarray, teams: int) -> list[np.ndarray]:
     """For each trained family, the (outputs, samples) mean of the targets that never saw the sample."""
-    teams = team.max() + 1
     unseen = np.empty((len(ensemble.trained), ensemble.trained[0].offset.shape[1], len(X)))
-    for number in range(teams):
+    for number in np.unique(team):
         members = [family.part(slice(number, None, teams)) for family in ensemble.trained]
-        for rows, encoded in ensemble._replace(trained=members)._chunks(X[team == number]):
-            samples = np.flatnonzero(team == number)[rows]
-            unseen[..., samples] = [family.outputs(encoded).mean(axis=0) for family in members]
+        samples = np.flatnonzero(team == number)
+        for rows, encoded in ensemble.chunks(X[samples]):
+            unseen[..., samples[rows]] = [family.outputs(encoded).mean(axis=0) for family in members]
     return list(unseen)
 
 

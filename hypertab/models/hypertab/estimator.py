@@ -17,7 +17,6 @@ from hypertab.models.hypertab.ensemble import Ensemble, fit_ensemble
 from hypertab.models.hypertab.hyperparameters import Plan, aligned_plan, paper_plan
 from hypertab.models.hypertab.rank_targets import RankTargets
 from hypertab.models.hypertab.targets import Targets
-from hypertab.models.temperature import fit_temperature
 
 _PLANS = {"aligned": aligned_plan, "paper": paper_plan}
 _FLOATS = [np.float64, np.float32]
@@ -86,18 +85,14 @@ class _HyperTab(BaseEstimator):
             plan = plan.with_masks(total)
         return replace(plan, **given)
 
-    def _train(
-        self, X: np.ndarray, outcome: np.ndarray, weight: np.ndarray, groups: Any
-    ) -> tuple[Ensemble, np.ndarray | None]:
+    def _train(self, X: np.ndarray, outcome: np.ndarray, groups: Any) -> Ensemble:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         plan = self._plan(len(X), X.shape[1], len(outcome))
         check_consistent_length(X, groups)
         subject = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        ensemble, self.mask_features_, held_out = fit_ensemble(
-            X, outcome, weight, subject, plan, self.device, rng
-        )
+        ensemble, self.mask_features_ = fit_ensemble(X, outcome, subject, plan, self.device, rng)
         self.mask_families_ = np.repeat(np.arange(len(ensemble.counts)), ensemble.counts)
-        return ensemble, held_out
+        return ensemble
 
     def _keep(self, ensemble: Ensemble) -> None:
         """As plain arrays, which a model file can hold."""
@@ -209,14 +204,10 @@ class HyperTabClassifier(ClassifierMixin, _HyperTab):
         """
         X, y = validate_data(self, X, y, dtype=_FLOATS)
         check_classification_targets(y)
-        self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        if len(counts) < 2:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
             raise InputError("The outcome has only one class. Give samples of at least two.")
-        weight = counts.mean() / counts[codes]
-        ensemble, held_out = self._train(X, np.eye(len(counts))[:, codes], weight, groups)
-        if held_out is not None:
-            ensemble = ensemble.rescaled(*fit_temperature(held_out.T, codes))
-        self._keep(ensemble)
+        self._keep(self._train(X, np.eye(len(self.classes_))[:, codes], groups))
         return self
 
     def target_logits(self, X: Any) -> np.ndarray:
@@ -323,7 +314,7 @@ class HyperTabRegressor(RegressorMixin, _HyperTab):
         y = y.astype(float)
         centre, spread = y.mean(), y.std()
         standard = (y - centre) / (spread or 1)
-        ensemble, _ = self._train(X, standard[None], np.ones(len(y)), groups)
+        ensemble = self._train(X, standard[None], groups)
         self._keep(ensemble.rescaled(spread, np.array([centre])))
         self.outcome_range_ = np.array([y.min(), y.max()])
         return self

@@ -101,17 +101,14 @@ def _turns(count: int, plan: Plan, device: torch.device) -> Tensor:
 
 
 class _Adam:
-    """Adam with little momentum, for short runs, and with an optional step size shared by a whole tensor.
-
-    torch.optim has no such sharing, and its first use takes a second: thirty times a whole fit.
-    """
+    """Adam with little momentum, for short runs. torch.optim's first use takes a second, far longer than a fit."""
 
     MOMENTUM, MEMORY = 0.6, 0.99
 
     def __init__(self, parameters: list[Parameter]) -> None:
         self.parameters, self.steps = parameters, 0
         self.means = [torch.zeros_like(each.value) for each in parameters]
-        self.squares = [each.value.new_zeros(() if each.pooled else each.value.shape) for each in parameters]
+        self.squares = [torch.zeros_like(each.value) for each in parameters]
 
     def step(self, objective: Tensor, rate: float) -> None:
         gradients = torch.autograd.grad(objective, [each.value for each in self.parameters])
@@ -121,6 +118,5 @@ class _Adam:
             self.parameters, gradients, self.means, self.squares, strict=True
         ):
             mean.lerp_(gradient, 1 - self.MOMENTUM)
-            squared = gradient * gradient
-            square.lerp_(squared.mean() if each.pooled else squared, 1 - self.MEMORY)
+            square.lerp_(gradient * gradient, 1 - self.MEMORY)
             each.value.data.addcdiv_(mean, square.sqrt().add_(1e-10), value=-rate * each.rate_factor)

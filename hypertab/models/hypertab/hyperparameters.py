@@ -7,6 +7,8 @@ import numpy as np
 BATCH_SAMPLES = 256
 # Up to here a table is narrow: it can afford finer curves, and longer training.
 _NARROW_COLUMNS = 128
+# Comparing all pairs of samples is most of a large fit, which can afford to do so only once for a column.
+_COVERED_PRODUCTS = 10**9
 
 
 @dataclass(frozen=True)
@@ -16,8 +18,6 @@ class Family:
     count: int
     size: int
     informed: bool = False  # drawn by each column's link to the outcome, or else uniformly
-    # One step size for all features. Where most are noise, a step size each would amplify them.
-    pooled: bool = False
     # Trained on decorrelated columns, which brings out small differences between columns that move together.
     whitened: bool = False
 
@@ -38,7 +38,8 @@ class Plan:
     ramped_evidence: bool = False  # whether a column's |t| is that of its best piece
     teams: int = 1  # above 1, each team of targets trains without one part of the samples
     rank_masks: int = 0  # of the targets that compare a sample with the training samples
-    rank_size: int | None = None  # None shares the columns out among them
+    rank_size: int | None = None
+    rank_cover: int = 1  # where no size is given, the number of those masks that hold each column
 
     def with_masks(self, total: int) -> "Plan":
         """The same proportions in another number of masks. Every family that is kept has at least one."""
@@ -86,8 +87,9 @@ def aligned_plan(samples: int, columns: int, outputs: int) -> Plan:
         activation="tanh",
         ramps=2,
         margin=0.25,
-        teams=4,
+        teams=8,
         rank_masks=16,
+        rank_cover=3 if samples**2 * columns <= _COVERED_PRODUCTS else 1,
     )
 
 

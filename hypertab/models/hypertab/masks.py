@@ -20,7 +20,9 @@ def evidence(encoded: np.ndarray, outcome: np.ndarray, included: np.ndarray) -> 
     centred = (outcome - (outcome * included).sum(axis=2, keepdims=True) / count) * included
     variance = np.vecdot(encoded, encoded) / encoded.shape[1]
     norms = np.sqrt(np.vecdot(centred, centred)[..., None] * variance * count)
-    correlation = np.abs(centred @ encoded.T / (norms + 1e-12)).max(axis=1)
+    # One product for all teams reads the table once.
+    products = (centred.reshape(-1, encoded.shape[1]) @ encoded.T).reshape(norms.shape)
+    correlation = np.abs(products / (norms + 1e-12)).max(axis=1)
     # The floor keeps a perfectly separating column finite, and on top.
     return correlation * np.sqrt(count[:, 0] / np.maximum(1 - correlation**2, 0.01))
 

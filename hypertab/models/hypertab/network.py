@@ -23,7 +23,6 @@ class Weights(NamedTuple):
 class Parameter:
     value: Tensor
     rate_factor: float = 1.0  # its multiple of the learning rate
-    pooled: bool = False  # whether all its entries share one step size
 
 
 class Hypernetwork(Protocol):
@@ -38,14 +37,13 @@ class AlignedHypernetwork:
 
     A mask picks its features' rows. Their sum is the mask's code, from which a dense layer generates the
     target's scales, biases and output layer. Families and teams each have their own rows: a taxon needs a
-    different weight beside 11 chosen others than beside 127 random ones.
+    different weight beside a few chosen others than beside many random ones.
     """
 
     def __init__(
         self,
         keys: Sequence[np.ndarray],
         emphases: Sequence[np.ndarray],
-        pooled: Sequence[bool],
         hidden: int,
         outputs: int,
         rng: np.random.Generator,
@@ -69,7 +67,7 @@ class AlignedHypernetwork:
         self.shift = _trainable(np.concatenate(start), device)
         self.matrix = _trainable(rng.normal(0, 0.02, (hidden, sum(self.parts))), device)
         self.parameters = [
-            *(Parameter(rows, 2.0, shared) for rows, shared in zip(self.rows, pooled, strict=True)),
+            *(Parameter(rows, 2.0) for rows in self.rows),
             Parameter(self.shift, 0.5),
             Parameter(self.matrix, 1 / hidden),
         ]

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from sklearn.utils import gen_batches
 
 _STEPS = 7
 _FALL = 0.5  # a hidden unit is exp(-_FALL) at the mean distance between training samples
-_PENALTY = 0.3
-_SUBJECT_SHARE = 0.5  # of the noise, common to a subject's samples
+_PENALTY = 0.15
 _LEAST_VARIANCE = 0.01
+_BLOCK_VALUES = 2**17  # sorted at a time, which stays in the processor's cache
 
 
 class Steps(NamedTuple):
@@ -25,29 +26,34 @@ class Steps(NamedTuple):
     column: np.ndarray  # (steps,)
     threshold: np.ndarray  # (steps,)
     octiles: np.ndarray  # (steps,) how many fall on this threshold: all, for the presence of a rare taxon
-    above: np.ndarray  # (steps, samples)
+    packed: np.ndarray  # (steps, samples / 8) whether each sample is above it, as bits
 
 
 def learn_steps(X: np.ndarray) -> Steps:
     """A two-valued column has no step if it only says where another column leaves its minimum."""
-    columns = np.ascontiguousarray(X.T)
+    blocks = [_block_steps(X, block) for block in gen_batches(X.shape[1], max(1, _BLOCK_VALUES // len(X)))]
+    *steps, raised, graded = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    patterns = [row.tobytes() for row in raised]
+    covered = {patterns[column] for column in np.flatnonzero(graded)}
+    kept = graded | np.array([pattern not in covered for pattern in patterns])
+    return Steps(*(part[kept[steps[0]]] for part in steps))
+
+
+def _block_steps(X: np.ndarray, block: slice) -> tuple[np.ndarray, ...]:
+    """The fields of Steps; then where each column leaves its minimum, and whether it has a third value."""
+    columns = np.ascontiguousarray(X[:, block].T)
     ordered = np.sort(columns, axis=1)
     least, most = ordered[:, :1], ordered[:, -1:]
     cuts = ordered[:, np.arange(1, _STEPS + 1) * len(X) // (_STEPS + 1)]
     # Nothing is above the maximum.
-    cuts = np.where(cuts == most, least, cuts)
-    cuts.sort(axis=1)
-    raised = columns > least
-    graded = (raised & (columns < most)).any(axis=1)
-    patterns = [row.tobytes() for row in np.packbits(raised, axis=1)]
-    covered = {patterns[column] for column in np.flatnonzero(graded)}
-    kept = graded | np.array([pattern not in covered for pattern in patterns])
-    kept &= (most > least)[:, 0]
-    first = np.diff(cuts, axis=1, prepend=-np.inf) > 0
-    column, place = np.nonzero(first & kept[:, None])
+    cuts = np.sort(np.where(cuts == most, least, cuts), axis=1)
+    column, place = np.nonzero((np.diff(cuts, axis=1, prepend=-np.inf) > 0) & (most > least))
     threshold = cuts[column, place]
     octiles = (cuts[column] == threshold[:, None]).sum(axis=1)
-    return Steps(column, threshold, octiles, columns[column] > threshold[:, None])
+    packed = np.packbits(columns[column] > threshold[:, None], axis=1)
+    raised = columns > least
+    graded = (raised & (columns < most)).any(axis=1)
+    return block.start + column, threshold, octiles, packed, np.packbits(raised, axis=1), graded
 
 
 class RankTargets(NamedTuple):
@@ -64,23 +70,22 @@ class RankTargets(NamedTuple):
     second: np.ndarray  # (outputs, training samples)
     offset: np.ndarray  # (outputs, 1)
 
-    def _layers(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
-        """For each target: its steps, and the inputs, weights and biases that give its distances."""
+    def _views(self, X: np.ndarray) -> Iterator[tuple[float, slice, np.ndarray, np.ndarray]]:
+        """For each target: its fall, its steps, and on those the training samples and X, a sample a column."""
         columns = np.ascontiguousarray(X.T)
-        for steps in _spans(self.ends):
-            known = np.unpackbits(self.packed[steps], axis=1, count=self.second.shape[1]).astype(np.float32)
-            inputs = (columns[self.column[steps]] > self.threshold[steps, None]).astype(np.float32)
-            bias = (self.weight[steps] @ known)[:, None]
-            yield steps, inputs, ((1 - 2 * known) * self.weight[steps, None]).T, bias
+        for fall, start, end in zip(self.fall, [0, *self.ends[:-1]], self.ends, strict=True):
+            steps = slice(start, end)
+            known = np.unpackbits(self.packed[steps], axis=1, count=self.second.shape[1])
+            above = columns[self.column[steps]] > self.threshold[steps, None]
+            yield fall, steps, known.astype(np.float32), above.astype(np.float32)
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """(targets, outputs, samples)"""
-        return self.offset + np.stack(
-            [
-                self.second @ np.exp(-fall * (first @ inputs + bias))
-                for fall, (_, inputs, first, bias) in zip(self.fall, self._layers(X), strict=True)
-            ]
-        )
+        result = []
+        for fall, steps, known, above in self._views(X):
+            hidden = -fall * _distances(known, above, self.weight[steps])
+            result.append(self.second @ np.exp(hidden, out=hidden))
+        return np.stack(result) + self.offset
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
         """Share out how far the summed output is from that at the mean steps: (columns, samples, outputs).
@@ -88,15 +93,16 @@ class RankTargets(NamedTuple):
         It uses the same rule as `Targets.contributions`.
         """
         result = np.zeros((X.shape[1], len(X), len(self.second)))
-        for fall, (steps, inputs, first, bias) in zip(self.fall, self._layers(X), strict=True):
-            mean = (first < 0).mean(axis=0)[:, None]
-            usual = first @ mean + bias
-            moved = first @ inputs + bias - usual
+        for fall, steps, known, above in self._views(X):
+            weight, mean = self.weight[steps], known.mean(axis=1, keepdims=True, dtype=float)
+            usual = _distances(known, mean, weight)
+            moved = _distances(known, above, weight) - usual
             moved[np.abs(moved) < 1e-9] = 1e-9
             slope = np.exp(-fall * usual) * np.expm1(-fall * moved) / moved
-            pulls = np.stack([first.T @ (slope * second[:, None]) for second in self.second], axis=2)
+            first = weight[:, None] * (1 - 2 * known)
+            pulls = np.stack([first @ (slope * second[:, None]) for second in self.second], axis=2)
             columns, starts = np.unique(self.column[steps], return_index=True)
-            result[columns] += np.add.reduceat(pulls * (inputs - mean)[..., None], starts)
+            result[columns] += np.add.reduceat(pulls * (above - mean)[..., None], starts)
         return result
 
     def rescaled(self, factor: float, shift: np.ndarray) -> "RankTargets":
@@ -104,23 +110,29 @@ class RankTargets(NamedTuple):
 
 
 def fit_rank_targets(
-    steps: Steps, masks: np.ndarray, goal: np.ndarray, weight: np.ndarray, subject: np.ndarray, favour_rare: bool
+    steps: Steps,
+    masks: np.ndarray,
+    goal: np.ndarray,
+    weight: np.ndarray,
+    subject: np.ndarray,
+    favour_rare: bool,
 ) -> tuple[RankTargets, np.ndarray]:
     """Fit to an (outputs, samples) goal. Also return what each sample gets with its subject left out."""
     worth = np.ones(len(steps.column), np.float32)
     if favour_rare:
-        share = steps.above.mean(axis=1)
+        # Shaped like a rank, on which a rare taxon's presence is one long step, and partly standardised.
+        share = np.bitwise_count(steps.packed).sum(axis=1) / len(weight)
         worth = np.rint(steps.octiles / np.sqrt(share * (1 - share) + _LEAST_VARIANCE)).astype(np.float32)
     picks = [np.flatnonzero(np.isin(steps.column, mask, kind="table")) for mask in masks]
     likeness, falls = np.zeros((len(weight), len(weight)), np.float32), []
     for pick in picks:
-        known = steps.above[pick] * np.sqrt(worth[pick, None])
+        known = np.unpackbits(steps.packed[pick], axis=1, count=len(weight)) * np.sqrt(worth[pick, None])
         hidden = known.T @ known
         half = hidden.diagonal() / 2
         # The product becomes minus half the distance in place: these are the largest arrays of a fit.
         hidden -= half
         hidden -= half[:, None]
-        falls.append(_FALL / (-2 * float(hidden.mean()) or 1))
+        falls.append(_FALL / max(-2 * float(hidden.mean()), 1e-3))
         hidden *= 2 * falls[-1]
         likeness += np.exp(hidden, out=hidden)
     second, held_out = _ridge(likeness / len(masks), goal, weight, subject)
@@ -130,7 +142,7 @@ def fit_rank_targets(
         steps.column[every],
         steps.threshold[every],
         worth[every],
-        np.packbits(steps.above, axis=1)[every],
+        steps.packed[every],
         np.array(falls),
         second,
         second.sum(axis=1, keepdims=True),
@@ -143,9 +155,7 @@ def _ridge(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Kernel ridge regression. One inverse gives the fit, and the fits without each subject too."""
     system = likeness.astype(float) + 1  # the 1 is the offset
-    noise = np.sqrt(_PENALTY / weight)
-    rows, columns = np.nonzero(subject[:, None] == subject)
-    system[rows, columns] += noise[rows] * noise[columns] * np.where(rows == columns, 1, _SUBJECT_SHARE)
+    system[np.diag_indices_from(system)] += _PENALTY / weight
     half = lapack.dpotri(lapack.dpotrf(system.T, overwrite_a=True)[0], overwrite_c=True)[0]
     own = half.diagonal()
     second = goal @ half + goal @ half.T - goal * own
@@ -157,5 +167,6 @@ def _ridge(
     return second, goal - misses
 
 
-def _spans(ends: np.ndarray) -> list[slice]:
-    return [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
+def _distances(known: np.ndarray, above: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The weighted count of steps that differ: (training samples, samples)."""
+    return known.T @ (weight[:, None] * (1 - 2 * above)) + weight @ above
