@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _HYPERTAB = ModelSpec(
     label="HyperTab",
-    description="Many tiny neural networks, each reading a few taxa, whose votes are averaged.",
+    description="Many small networks, each reading some of the taxa, whose votes are averaged.",
     colour="#0072B2",
     citation="Wydmański et al., 2023",
     classifier="hypertab.models.hypertab:HyperTabClassifier",
@@ -33,8 +33,8 @@ MODELS: dict[str, ModelSpec] = {
     "hypertab": _HYPERTAB,
     "hypertab-paper": replace(
         _HYPERTAB,
-        label="HyperTab as published",
-        description="HyperTab with the paper's architecture: taxa drawn uniformly, every weight generated.",
+        label="HyperTab, paper's architecture",
+        description="The paper's architecture (uniform masks, every weight generated) with our optimiser.",
         colour="#56B4E9",
         transform="log",
         params={"architecture": "paper"},
@@ -85,7 +85,7 @@ MODELS: dict[str, ModelSpec] = {
             "reg_lambda": Range(1e-5, 10.0, log=True),
             "reg_alpha": Range(1e-5, 10.0, log=True),
         },
-        seconds=(0.03, 0.55),
+        seconds=(0.1, 1.7),
     ),
     "ridge": ModelSpec(
         label="Ridge",

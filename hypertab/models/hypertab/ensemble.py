@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 from hypertab.models.hypertab.encoding import Encoding, learn_encoding
 from hypertab.models.hypertab.hypernetwork_training import Examples, choose_device, train
 from hypertab.models.hypertab.hyperparameters import Plan
-from hypertab.models.hypertab.masks import deal_masks, draw_masks, evidence
+from hypertab.models.hypertab.masks import covering_masks, draw_masks, evidence
 from hypertab.models.hypertab.network import AlignedHypernetwork, Hypernetwork, PaperHypernetwork
 from hypertab.models.hypertab.rank_targets import RankTargets, fit_rank_targets, learn_steps
 from hypertab.models.hypertab.targets import Targets
@@ -22,8 +22,9 @@ _CHUNK_VALUES = 2**18
 _RANK_CHUNK = 512
 # Rank targets need memory as the square of their training samples, and time as the cube.
 _MOST_COMPARED = 4000
-_LOGIT_GAP = 5.0  # between a sample's class and the others, as a goal for least squares
-_ALIKE = 5.0  # a family needs a clear lead on held-out samples to outweigh another
+# Between a sample's class and the others, as the rank targets' goal. The wider, the more they count.
+_LOGIT_GAP = 8.0
+_ALIKE = 2.5  # a family needs a clear lead on held-out samples to outweigh another
 _LEAST_SHARE = 0.02
 
 
@@ -97,9 +98,9 @@ def fit_ensemble(
     if plan.rank_masks:
         steps = learn_steps(X)
         usable = np.unique(steps.column) if len(steps.column) else np.arange(X.shape[1])
-        size = min(plan.rank_size or -(-plan.rank_cover * len(usable) // plan.rank_masks), len(usable))
-        broad = np.sort(usable[deal_masks(len(usable), plan.rank_masks, size, rng)], axis=1)
-        ranked, unseen = fit_rank_targets(steps, broad, goal, weight, subject, favour_rare=classes)
+        size = plan.rank_size or -(-plan.rank_cover * len(usable) // plan.rank_masks)
+        broad = covering_masks(usable, plan.rank_masks, size, rng)
+        ranked, unseen = fit_rank_targets(steps, broad, goal, weight, subject)
         ensemble = ensemble._replace(ranked=[ranked])
         masks.extend(broad)
         held_out.append(unseen)

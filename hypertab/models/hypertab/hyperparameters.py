@@ -7,8 +7,8 @@ import numpy as np
 BATCH_SAMPLES = 256
 # Up to here a table is narrow: it can afford finer curves, and longer training.
 _NARROW_COLUMNS = 128
-# Comparing all pairs of samples is most of a large fit, which can afford to do so only once for a column.
-_COVERED_PRODUCTS = 10**9
+# Up to this many cells, a table can afford ramps on every column, and overlapping rank masks.
+_SMALL_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -78,18 +78,20 @@ def aligned_plan(samples: int, columns: int, outputs: int) -> Plan:
             rank_masks=16,
             rank_size=broad,
         )
+    small = samples * columns <= _SMALL_CELLS
     return Plan(
-        families=(Family(64, 10, informed=True),),
+        families=(Family(64, 64 if outputs == 1 else 10, informed=True),),
         hidden_size=8,
         steps=max(15, samples // 16) if outputs == 2 else max(40, samples // 8),
         learning_rate=0.08,
         masks_per_step=8,
         activation="tanh",
         ramps=2,
+        ramped_evidence=small,
         margin=0.25,
         teams=8,
         rank_masks=16,
-        rank_cover=3 if samples**2 * columns <= _COVERED_PRODUCTS else 1,
+        rank_cover=3 if small else 1,
     )
 
 

@@ -36,8 +36,13 @@ def draw_masks(family: Family, team_of: np.ndarray, t: np.ndarray, rng: np.rando
         if family.informed:
             masks[members] = _informed(t[team], members.sum(), size, rng)
         else:
-            masks[members] = deal_masks(t.shape[1], members.sum(), size, rng)
+            masks[members] = _even(t.shape[1], members.sum(), size, rng)
     return np.sort(masks, axis=1)
+
+
+def covering_masks(columns: np.ndarray, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Go round and round the shuffled columns, so that none is left out while another is taken twice."""
+    return np.sort(np.resize(rng.permutation(columns), (count, min(size, len(columns)))), axis=1)
 
 
 def _informed(t: np.ndarray, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -47,7 +52,7 @@ def _informed(t: np.ndarray, count: int, size: int, rng: np.random.Generator) ->
     return np.argpartition(arrival, size - 1, axis=1)[:, :size]
 
 
-def deal_masks(columns: int, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+def _even(columns: int, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
     """Deal shuffled columns out like cards: uniform masks in which all columns appear about equally often."""
     hands = columns // size
     decks = rng.permuted(np.tile(np.arange(columns), (-(-count // hands), 1)), axis=1)

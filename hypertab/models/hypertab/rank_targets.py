@@ -14,8 +14,7 @@ from scipy.linalg import lapack
 from sklearn.utils import gen_batches
 
 _STEPS = 7
-_FALL = 0.5  # a hidden unit is exp(-_FALL) at the mean distance between training samples
-_PENALTY = 0.15
+_PENALTY = 0.3  # for a fall of 1
 _LEAST_VARIANCE = 0.01
 _BLOCK_VALUES = 2**17  # sorted at a time, which stays in the processor's cache
 
@@ -66,7 +65,7 @@ class RankTargets(NamedTuple):
     # Whole numbers, so that a distance is exact, whichever samples are computed with it.
     weight: np.ndarray  # (steps,)
     packed: np.ndarray  # (steps, training samples / 8) the training samples' steps, as bits
-    fall: np.ndarray  # (targets,) for each unit of distance
+    fall: np.ndarray  # (targets,) of a hidden unit's logarithm, for each unit of distance
     second: np.ndarray  # (outputs, training samples)
     offset: np.ndarray  # (outputs, 1)
 
@@ -110,19 +109,17 @@ class RankTargets(NamedTuple):
 
 
 def fit_rank_targets(
-    steps: Steps,
-    masks: np.ndarray,
-    goal: np.ndarray,
-    weight: np.ndarray,
-    subject: np.ndarray,
-    favour_rare: bool,
+    steps: Steps, masks: np.ndarray, goal: np.ndarray, weight: np.ndarray, subject: np.ndarray
 ) -> tuple[RankTargets, np.ndarray]:
     """Fit to an (outputs, samples) goal. Also return what each sample gets with its subject left out."""
-    worth = np.ones(len(steps.column), np.float32)
-    if favour_rare:
-        # Shaped like a rank, on which a rare taxon's presence is one long step, and partly standardised.
+    if len(goal) == 1:
+        # Numbers tend to follow the levels of common taxa, which have the most steps.
+        worth, fall = np.ones(len(steps.column), np.float32), 1.0
+    else:
+        # Classes often differ in rare taxa, whose presence is one long step in rank.
         share = np.bitwise_count(steps.packed).sum(axis=1) / len(weight)
-        worth = np.rint(steps.octiles / np.sqrt(share * (1 - share) + _LEAST_VARIANCE)).astype(np.float32)
+        spread = np.sqrt(share * (1 - share) + _LEAST_VARIANCE)
+        worth, fall = np.rint(steps.octiles / spread).astype(np.float32), 0.5
     picks = [np.flatnonzero(np.isin(steps.column, mask, kind="table")) for mask in masks]
     likeness, falls = np.zeros((len(weight), len(weight)), np.float32), []
     for pick in picks:
@@ -132,10 +129,10 @@ def fit_rank_targets(
         # The product becomes minus half the distance in place: these are the largest arrays of a fit.
         hidden -= half
         hidden -= half[:, None]
-        falls.append(_FALL / max(-2 * float(hidden.mean()), 1e-3))
+        falls.append(fall / max(-2 * float(hidden.mean()), 1e-3))
         hidden *= 2 * falls[-1]
         likeness += np.exp(hidden, out=hidden)
-    second, held_out = _ridge(likeness / len(masks), goal, weight, subject)
+    second, held_out = _ridge(likeness / len(masks), goal, fall * _PENALTY / weight, subject)
     every = np.concatenate(picks)
     targets = RankTargets(
         np.cumsum([len(pick) for pick in picks]),
@@ -151,11 +148,12 @@ def fit_rank_targets(
 
 
 def _ridge(
-    likeness: np.ndarray, goal: np.ndarray, weight: np.ndarray, subject: np.ndarray
+    likeness: np.ndarray, goal: np.ndarray, penalty: np.ndarray, subject: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Kernel ridge regression. One inverse gives the fit, and the fits without each subject too."""
     system = likeness.astype(float) + 1  # the 1 is the offset
-    system[np.diag_indices_from(system)] += _PENALTY / weight
+    system[np.diag_indices_from(system)] += penalty
+    # The upper triangle of the inverse, in a third of the time that the whole takes.
     half = lapack.dpotri(lapack.dpotrf(system.T, overwrite_a=True)[0], overwrite_c=True)[0]
     own = half.diagonal()
     second = goal @ half + goal @ half.T - goal * own
