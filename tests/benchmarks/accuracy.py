@@ -30,6 +30,12 @@ SET_ASIDE = (
 REPEATS, SEED = 2, 14
 
 
+def all_cohorts(root):
+    return [
+        cohort for name in ("compendium", "paper", "other", "wider") for cohort in cohorts_in(root / name)
+    ]
+
+
 def part_of(cohort):
     return "set aside" if cohort.name.startswith(SET_ASIDE) else "tuning"
 
@@ -101,15 +107,14 @@ def main():
     parser.add_argument("--models", default=",".join(DEFAULT_MODELS))
     options = parser.parse_args()
     rows = []
-    for folder in ("compendium", "paper", "other", "wider"):
-        for cohort in cohorts_in(options.folder / folder):
-            if options.part not in (None, part_of(cohort)):
-                continue
-            folds = folds_of(cohort, REPEATS, SEED)
-            about = {"folder": folder, "cohort": cohort.name, "part": part_of(cohort)}
-            for name in options.models.split(","):
-                predicted = predictions(name, cohort, folds, options.cache)
-                rows.append({**about, "model": name, **scores(folds, predicted)})
+    for cohort in all_cohorts(options.folder):
+        if options.part not in (None, part_of(cohort)):
+            continue
+        folds = folds_of(cohort, REPEATS, SEED)
+        about = {"folder": cohort.parent.name, "cohort": cohort.name, "part": part_of(cohort)}
+        for name in options.models.split(","):
+            predicted = predictions(name, cohort, folds, options.cache)
+            rows.append({**about, "model": name, **scores(folds, predicted)})
     published = pd.read_csv(options.folder / "compendium_published.csv", index_col=0)["tabpfn"]
     table = pd.DataFrame(rows)
     tabpfn = table.query("folder == 'compendium'").drop_duplicates("cohort")[["folder", "cohort", "part"]]

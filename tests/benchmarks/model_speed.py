@@ -1,6 +1,7 @@
 """CPU seconds to preprocess, fit and predict on one thread, side by side; or growth with the table's size.
 
 python tests/benchmarks/model_speed.py cohorts FOLDER [--authors DIR]
+python tests/benchmarks/model_speed.py shapes
 python tests/benchmarks/model_speed.py growth
 
 DIR comes from `pip install --no-deps --target DIR hypertab==0.6.2 tqdm`.
@@ -12,13 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from cohort_folds import cohort_folds
+from cohort_folds import cohorts_in, folds_of
 from threadpoolctl import threadpool_limits
 
 from hypertab import make_model
@@ -45,7 +45,8 @@ def authors_seconds(package, train, y, test):
 
 def cohorts(folder, authors):
     rows = {}
-    for cohort, train, y, test, _ in islice(cohort_folds(folder, 1, 0), 0, None, 5):
+    for path in cohorts_in(folder):
+        cohort, (train, y, _, test, _) = path.name, folds_of(path, 1, 0)[0]
         if not rows:
             for name in MODELS:  # imports
                 seconds(name, train, y, test)
@@ -58,6 +59,21 @@ def cohorts(folder, authors):
         for other in times.columns[2:]:
             ratio, each = times[other].sum() / times[ours].sum(), times[other] / times[ours]
             print(f"{ours} is {ratio:.0f} times faster than {other} ({each.min():.0f} to {each.max():.0f})")
+
+
+def shapes():
+    """Against the forest, on a fold of simulated counts: 80% zeros, from rare taxa to common ones."""
+    rng = np.random.default_rng(0)
+    for samples, features, runs in [(150, 600, 15), (1500, 6000, 3)]:
+        counts = np.ceil(rng.lognormal(rng.normal(2, 1.5, features), 1.5, (samples, features)))
+        counts *= rng.random(counts.shape) < rng.beta(0.4, 1.6, features)
+        y = np.arange(samples) % 2
+        counts[:, :10] += rng.poisson(1 + y[:, None], (samples, 10))
+        table, cut = pd.DataFrame(counts.astype(np.float32)).add_prefix("OTU"), samples * 4 // 5
+        fold = table[:cut], y[:cut], table[cut:]
+        times = [[seconds(name, *fold) for name in ("hypertab", "random-forest")] for _ in range(runs)]
+        ours, forest = np.median(times, axis=0)
+        print(f"{samples} x {features}: {ours:.3f} s, forest {forest:.2f} s, {forest / ours:.1f} times")
 
 
 def growth():
@@ -77,10 +93,13 @@ def growth():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["cohorts", "growth"])
+    parser.add_argument("what", choices=["cohorts", "shapes", "growth"])
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--authors")
     options = parser.parse_args()
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        growth() if options.what == "growth" else cohorts(options.folder, options.authors)
+        if options.what == "cohorts":
+            cohorts(options.folder, options.authors)
+        else:
+            {"shapes": shapes, "growth": growth}[options.what]()

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.metrics import r2_score, recall_score, roc_auc_score
+from sklearn.metrics import log_loss, r2_score, recall_score, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hypertab import HyperTabClassifier, HyperTabRegressor, InputError
+from hypertab.models.hypertab import ensemble
 from hypertab.models.hypertab.hypernetwork_training import choose_device
-from hypertab.models.hypertab.hyperparameters import aligned_plan
+from hypertab.models.hypertab.hyperparameters import Family, aligned_plan
 from hypertab.models.hypertab.masks import evidence
 from hypertab.models.storage import dump_model, load_model
 
@@ -82,13 +85,46 @@ def test_a_small_difference_between_columns_that_move_together_is_found():
     assert roc_auc_score(y[400:], model.predict_proba(X[400:])[:, 1]) > 0.9
 
 
-def test_sharp_masks_give_way_to_broad_ones_as_the_signal_spreads():
-    y = np.arange(100) % 2
-    X = np.random.default_rng(0).normal(size=(100, 400))
-    fits = [HyperTabClassifier(steps=1, random_state=0).fit(X + shift * y[:, None], y) for shift in (0, 0.5)]
-    on_noise, on_signal = (sum(len(mask) < 20 for mask in model.mask_features_) for model in fits)
-    assert on_noise == 64
-    assert 0 < on_signal < 20
+def test_held_out_skill_decides_which_family_leads():
+    y = np.arange(200) % 2
+    noise = np.random.default_rng(0).normal(size=(200, 400))
+
+    def sharp_share(X):
+        model = HyperTabClassifier(random_state=0).fit(X[:100], y[:100])
+        votes = model.target_logits(X[100:])[..., 1]
+        sharp, rank = (votes[:, model.mask_families_ == family].sum(axis=1).std() for family in (0, 1))
+        return sharp / (sharp + rank)
+
+    assert sharp_share(noise + 0.2 * y[:, None]) < 0.5
+    assert sharp_share(noise + 2 * np.outer(y, np.arange(400) < 2)) > 0.8
+
+
+@pytest.mark.parametrize("shift", [0, 0.4, 0.8])
+def test_probabilities_are_about_as_sure_as_they_should_be(shift):
+    y = np.arange(1100) % 2
+    X = np.random.default_rng(0).normal(size=(1100, WIDE))
+    X[:, :10] += shift * y[:, None]
+    logits = HyperTabClassifier(random_state=0).fit(X[:100], y[:100]).target_logits(X[100:]).mean(axis=1)
+    losses = {factor: log_loss(y[100:], softmax(factor * logits, axis=1)) for factor in (0, 0.5, 1, 2)}
+    assert losses[1] < min(losses.values()) + 0.02
+
+
+def test_calibration_on_noise_neither_reverses_nor_ties_the_samples():
+    y = np.arange(60) % 3 == 0
+    for seed in range(10):
+        X = np.random.default_rng(seed).normal(size=(60, WIDE))
+        p = HyperTabClassifier(random_state=seed).fit(X, y).predict_proba(X)[:, 1]
+        assert roc_auc_score(y, p) > 0.9
+        assert len(np.unique(p)) == len(p)
+
+
+@pytest.mark.parametrize("model", [HyperTabClassifier, HyperTabRegressor])
+def test_a_table_too_long_to_compare_all_samples_keeps_a_part(model, monkeypatch):
+    monkeypatch.setattr(ensemble, "_MOST_COMPARED", 80)
+    X, value = planted(WIDE, 400)
+    fitted = model(random_state=0).fit(X[:200], value[:200] > 0, groups=np.arange(200) // 2)
+    assert fitted.rank_targets_[0]["second"].shape[1] == 80
+    assert np.mean((fitted.predict(X[200:]) > 0.5) == (value[200:] > 0)) > 0.75
 
 
 def test_a_rare_class_is_still_predicted():
@@ -106,7 +142,16 @@ def test_regression_is_in_the_outcomes_units(columns):
     y = 1000 + 50 * value
     model = HyperTabRegressor(random_state=0).fit(X[:200], y[:200])
     assert r2_score(y[200:], model.predict(X[200:])) > 0.8
-    np.testing.assert_allclose(model.target_outputs(X).mean(axis=1), model.predict(X))
+    mean = model.target_outputs(X).mean(axis=1)
+    np.testing.assert_allclose(np.ptp(mean - model.feature_contributions(X).sum(axis=(1, 2))), 0, atol=1e-4)
+
+
+def test_a_prediction_is_the_mean_output_kept_within_the_training_range():
+    X, value = planted(NARROW)
+    model = HyperTabRegressor(random_state=0).fit(X, value.clip(0))
+    mean = model.target_outputs(3 * X).mean(axis=1)
+    assert mean.min() < 0
+    np.testing.assert_allclose(model.predict(3 * X), mean.clip(0, value.max()))
 
 
 def test_regression_on_noise_stays_near_the_mean():
@@ -138,6 +183,11 @@ class TestAFittedEnsemble:
             changed[:, column] += 1
             moved = (model.target_logits(changed) != model.target_logits(X)).any(axis=(0, 2))
             assert moved.tolist() == [column in mask for mask in model.mask_features_]
+
+    def test_a_family_has_one_size_of_mask(self, fitted):
+        model, _ = fitted
+        kinds = set(zip(model.mask_families_, map(len, model.mask_features_), strict=True))
+        assert len(kinds) == len(set(model.mask_families_))
 
     def test_a_sample_does_not_depend_on_its_company(self, fitted):
         model, X = fitted
@@ -221,7 +271,8 @@ def test_a_bad_setting_is_named(setting):
         HyperTabClassifier(**setting).fit(X, value > 0)
 
 
-def test_a_gpu_is_chosen_only_for_large_tables(monkeypatch):
+def test_a_gpu_is_chosen_only_for_large_steps(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert choose_device("auto", aligned_plan(500, 2000, 2), 500).type == "cpu"
-    assert choose_device("auto", aligned_plan(5000, 40_000, 2), 5000).type == "cuda"
+    large_masks = replace(aligned_plan(5000, 40_000, 2), families=(Family(64, 1000),))
+    assert choose_device("auto", large_masks, 5000).type == "cuda"

@@ -3,9 +3,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
+from xgboost import XGBClassifier
 
 from hypertab import InputError, make_model
 from hypertab.evaluation.model_training import one_thread
+from hypertab.models.baselines.boosting import BoostedClassifier
 from hypertab.models.baselines.svm import KernelClassifier
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.models.storage import dump_model, load_model
@@ -58,18 +60,25 @@ def test_the_kernel_machine_ranks_as_scikit_learns_svc_does_even_without_signal(
     np.testing.assert_array_equal(np.argsort(ours), np.argsort(theirs))
 
 
-@pytest.mark.parametrize("name", ["ridge", "svc", "lasso", "hypertab"])
-def test_repeated_rows_do_not_make_inner_splits_overconfident(name):
-    rng, rows = np.random.default_rng(0), np.tile(np.arange(40), 4)
-    task, noise = (
-        ("classification", np.arange(40) % 2) if name == "svc" else ("regression", rng.normal(size=40))
-    )
+@pytest.mark.parametrize("classes", [2, 3])
+def test_calibrated_boosting_ranks_as_xgboost_does_and_is_unsure_without_signal(classes):
+    X, y = np.random.default_rng(0).normal(size=(150, 20)), np.arange(150) % classes
+    ours = BoostedClassifier().fit(X[:90], y[:90]).predict_proba(X[90:])
+    theirs = XGBClassifier().fit(X[:90], y[:90]).predict_proba(X[90:])
+    np.testing.assert_array_equal(ours.argsort(axis=0), theirs.argsort(axis=0))
+    assert ours.max() < 0.8 < theirs.max()
+
+
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [(name, "regression") for name in ("ridge", "lasso", "hypertab")]
+    + [(name, "classification") for name in ("svc", "xgboost", "hypertab")],
+)
+def test_repeated_rows_do_not_make_inner_splits_overconfident(name, task):
+    rows, classes = np.tile(np.arange(40), 4), task == "classification"
+    noise = np.arange(40) % 2 if classes else np.random.default_rng(0).normal(size=40)
     model = make_model(name, task, 0).fit(COUNTS.iloc[rows], noise[rows], model__groups=rows)
-    spread = (
-        model.predict_proba(COUNTS[40:])[:, 1].std() * 2
-        if name == "svc"
-        else model.predict(COUNTS[40:]).std()
-    )
+    spread = (2 * model.predict_proba(COUNTS[40:])[:, 1] if classes else model.predict(COUNTS[40:])).std()
     assert spread < 0.35
 
 

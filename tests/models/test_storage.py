@@ -71,6 +71,13 @@ def field_names(data):
     return found
 
 
+def test_a_format_1_hypertab_tells_its_families_apart():
+    case = next(case for case in CASES if CASES[case]["options"]["name"] == "hypertab")
+    model = load_model(released(case))["model"]
+    kinds = set(zip(model.mask_families_, map(len, model.mask_features_), strict=True))
+    assert len(kinds) == len(set(model.mask_families_)) > 1
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_a_format_1_model_predicts_as_it_did_and_again_once_saved_anew(case):
     if case in OPAQUE and sklearn.__version__ != RELEASED_WITH_SKLEARN:

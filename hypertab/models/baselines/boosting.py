@@ -14,6 +14,8 @@ from hypertab.models.probability_classifier import ProbabilityClassifier
 from hypertab.models.temperature import fit_temperature
 
 _CALIBRATION_FOLDS = 3
+# On very few samples the inner fits hardly split, and would ask for the whole fit to be blown up.
+_MOST_FACTOR = 2.0
 
 
 class _Boosted(BaseEstimator):
@@ -71,7 +73,7 @@ class BoostedClassifier(ProbabilityClassifier, _Boosted):
         subjects = np.arange(len(codes)) if groups is None else np.asarray(groups)
         held_out = self._held_out(np.asarray(X), codes, subjects)
         if held_out is not None and len(self.classes_) == 2:
-            self.factor_, self.shift_ = fit_temperature(_logs(held_out), codes)
+            self.factor_, self.shift_ = fit_temperature(_logs(held_out), codes, _MOST_FACTOR)
         elif held_out is not None:
             doubts = np.linspace(0.01, 0.99, 99)[:, None]
             blends = (1 - doubts) * held_out[np.arange(len(codes)), codes] + doubts / len(self.classes_)

@@ -101,7 +101,7 @@ def _turns(count: int, plan: Plan, device: torch.device) -> Tensor:
 
 
 class _Adam:
-    """Adam with little momentum, for short runs. torch.optim's first use takes a second, far longer than a fit."""
+    """Adam with little momentum, for short runs. torch.optim's first use alone takes a second."""
 
     MOMENTUM, MEMORY = 0.6, 0.99
 

@@ -70,7 +70,7 @@ class RankTargets(NamedTuple):
     offset: np.ndarray  # (outputs, 1)
 
     def _views(self, X: np.ndarray) -> Iterator[tuple[float, slice, np.ndarray, np.ndarray]]:
-        """For each target: its fall, its steps, and on those the training samples and X, a sample a column."""
+        """For each target: its fall, its steps, and the training samples and X as (steps, samples)."""
         columns = np.ascontiguousarray(X.T)
         for fall, start, end in zip(self.fall, [0, *self.ends[:-1]], self.ends, strict=True):
             steps = slice(start, end)
