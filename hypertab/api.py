@@ -17,7 +17,7 @@ from hypertab.design.statement import design_lines
 from hypertab.errors import InputError
 from hypertab.evaluation.new_sample_scores import Prediction
 from hypertab.evaluation.run_results import Results
-from hypertab.io import load_study
+from hypertab.io import load_study, with_added_tables
 from hypertab.report.html import notebook_html
 from hypertab.report.sections import named_figures
 from hypertab.runs.engine import Progress, execute
@@ -181,7 +181,8 @@ def evaluate(
     **options
         The options of `hypertab evaluate`, with underscores for hyphens: ``target`` (required),
         ``models``, ``keep``, ``classes``, ``group``, ``repeats``, ``rank`` and so on. A repeated or
-        comma-separated option takes a list, and ``classes`` also a dict.
+        comma-separated option takes a list, and ``classes`` also a dict. ``add_table`` takes a dict
+        from a name to a DataFrame or path.
 
     Returns
     -------
@@ -206,7 +207,7 @@ def evaluate(
             f"--settings repeats a run as it was, so leave out {', '.join(given)}, or edit a copy "
             "of the file."
         )
-    tables = table if isinstance(table, Study) else _as_list(table)
+    tables, options = _with_added(table, options)
     if settings is None and not (tables and "target" in given):
         raise InputError("Name the table, and the column to predict (--target).")
     if jobs is not None and jobs < 1:
@@ -244,14 +245,26 @@ def predict_new(
     folder.check_finished()
     trained = folder.settings()
     usual = reading_for(folder.dataset(), trained).model_dump(exclude_defaults=True)
+    tables, options = _with_added(table, options)
     given = {name: value for name, value in options.items() if value is not None}
     new = Settings.from_options(usual | {"target": ""} | given)
     if unused := new.model_fields_set - {"reading", "target", "classes", "keep", "leave_out"}:
         raise InputError(f"{min(unused)} was settled when the models were trained. Leave it out.")
-    if not isinstance(table, Study):
+    if not isinstance(tables, Study):
         columns = trained.named_columns + new.named_columns
-        table = load_study(_as_list(table), _as_list(metadata), new.reading, columns)
-    return predict_study(folder, selected(table, new.keep, new.leave_out), model, new.target, new.classes)
+        tables = load_study(tables, _as_list(metadata), new.reading, columns)
+    return predict_study(folder, selected(tables, new.keep, new.leave_out), model, new.target, new.classes)
+
+
+def _with_added(table: Inputs | Study, options: dict[str, Any]) -> tuple[list[Input] | Study, dict[str, Any]]:
+    """Put the files of `add_table` among the tables, and say in the options which they are."""
+    others = {name: value for name, value in options.items() if name != "add_table"}
+    if isinstance(table, Study) and options.get("add_table"):
+        raise InputError("A Study is read already. Give its added tables to `load_study`.")
+    if isinstance(table, Study):
+        return table, others
+    tables, added = with_added_tables(_as_list(table), options.get("add_table") or {})
+    return _as_list(tables), others | ({"added_tables": added} if added else {})
 
 
 def _as_list(inputs: Inputs) -> list[Input]:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from hypertab.errors import InputError
 from hypertab.metadata.kinds import Kind
 
 # "numeric" is a plain table that is no composition; only it may hold negative or missing values.
@@ -12,6 +13,7 @@ Units = Literal["counts", "proportions", "abundances", "numeric"]
 Orientation = Literal["samples-in-rows", "samples-in-columns"]
 Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species"]
 Role = Literal["table", "metadata", "taxonomy"]
+MAX_ADDED_TABLES = 6
 
 
 class ReadOptions(BaseModel):
@@ -34,6 +36,10 @@ class ReadOptions(BaseModel):
     drop_organelles: bool = False
     roles: dict[str, Role] = {}
     """By its name, what a file is to be used as."""
+    added_tables: dict[str, str] = {}
+    """By a file's name, the name of the further table of the same samples that it belongs to."""
+    added_units: dict[str, Units] = {}
+    """By an added table's name, its units, in place of those that its values suggest."""
     column_types: dict[str, Kind] = {}
     """The type of a metadata column, in place of the one that its values suggest."""
     leave_out: dict[str, tuple[str, ...]] = {}
@@ -44,7 +50,20 @@ class ReadOptions(BaseModel):
     def _one_or_several(cls, given: Any) -> Any:
         return (given,) if isinstance(given, str) else given
 
-    @field_validator("roles", "column_types", mode="before")
+    @field_validator("added_tables")
+    @classmethod
+    def _usable_names(cls, given: dict[str, str]) -> dict[str, str]:
+        given = {file: " ".join(name.split()) for file, name in given.items()}
+        for name in given.values():
+            if name.casefold() in ("", "taxa", "features", "covariate", "covariates", "confounders"):
+                raise InputError(
+                    f"An added table cannot be called {name!r}. Name what it holds, such as metabolites."
+                )
+        if len(set(given.values())) > MAX_ADDED_TABLES:
+            raise InputError(f"At most {MAX_ADDED_TABLES} tables can be added. Join some, or leave some out.")
+        return given
+
+    @field_validator("roles", "column_types", "added_units", mode="before")
     @classmethod
     def _from_pairs(cls, given: Any) -> Any:
         """The command line writes NAME=VALUE."""

@@ -76,6 +76,10 @@ class Study:
     """What the files or the user state about metadata columns."""
     left_out: dict[str, int] = field(default_factory=dict)
     """The samples of the files that are no longer here, by the reason."""
+    added: dict[str, "Study"] = field(default_factory=dict)
+    """Further tables of some or all of these samples, by name."""
+    offered_tables: tuple[str, ...] = ()
+    """Files that are used as metadata, but look like such tables."""
 
     def __post_init__(self) -> None:
         table = _checked_table(self.table, self.units)

@@ -23,6 +23,10 @@ if not is_owner():
 files = st.file_uploader(
     "The table of new samples, with any metadata and taxonomy", accept_multiple_files=True
 )
+added = {
+    table.name: st.file_uploader(literal(f"Their table of {table.name}"), accept_multiple_files=True)
+    for table in results.dataset.added
+}
 st.caption(
     literal(
         f"One sample is enough. If {results.settings.target} is known for the samples, they also test the "
@@ -30,7 +34,7 @@ st.caption(
     )
 )
 example = not files and is_example_study(results.dataset.files) and st.toggle("Use 40 simulated new samples")
-if not (files or example):
+if not ((files or example) and all(added.values())):
     st.stop()
 
 with plain_errors():
@@ -39,7 +43,7 @@ with plain_errors():
     else:
         with st.expander("Corrections and options"):
             reading = reading_controls(reading_for(results.dataset, results.settings))
-        study = read_uploads(files, reading)
+        study = read_uploads(files, reading, added)
 model = choose_model(results.settings.models)
 outcome = outcome_controls(study, results.dataset, results.settings)
 with plain_errors(), st.spinner("Predicting"):

@@ -4,10 +4,11 @@ from hypertab.report import certainty, performance
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.sections import account
+from hypertab.report.source_charts import sources
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
 from hypertab.ui.navigation import next_button
-from hypertab.ui.runs.run_sections import choose_class, downloads, open_run, section
+from hypertab.ui.runs.run_sections import choose_class, choose_model, downloads, open_run, section
 from hypertab.ui.widgets import one_of
 
 st.title("Results")
@@ -21,14 +22,20 @@ with st.container(horizontal=True):
     st.download_button("Download the report", folder.report_file.read_bytes, "report.html", on_click="ignore")
 
 
+def class_and_specificity() -> tuple[tuple[int, ...], float]:
+    """No class for a numeric outcome."""
+    if not results.dataset.classes:
+        return (), settings.specificity
+    code = choose_class(results)
+    percent = st.slider("Specificity", 1, 99, round(100 * settings.specificity), format="%d%%", width=320)
+    return (code,), percent / 100
+
+
 def sureness() -> None:
     section(certainty.tests, results)
-    if results.dataset.classes:
-        code = choose_class(results)
-        specificity = st.slider(
-            "Specificity", 1, 99, round(100 * settings.specificity), format="%d%%", width=320
-        )
-        section(certainty.sensitivity_table, results, code, specificity / 100)
+    codes, specificity = class_and_specificity()
+    for code in codes:
+        section(certainty.sensitivity_table, results, code, specificity)
         section(certainty.calibration_chart, results, code)
 
 
@@ -37,7 +44,12 @@ tabs = {
     "Curves": lambda: section(performance.ranking_curves, results, choose_class(results)),
     "Mistakes": lambda: section(performance.errors, results),
     "How sure?": sureness,
-    "Confounders": lambda: section(confounders, results),
+    "Sources": lambda: section(sources, results, choose_model(settings.models), *class_and_specificity()),
+    "Confounders": lambda: section(
+        confounders,
+        results,
+        *(class_and_specificity() if results.of("inputs") else ((), settings.specificity)),
+    ),
     "Studies": lambda: section(studies, results),
     "Further analyses": lambda: section(exploration, results),
     "Methods": lambda: section(account, results),
@@ -45,6 +57,7 @@ tabs = {
 }
 applies = {
     "Curves": results.dataset.classes,
+    "Sources": results.alone(results.of("main", settings.lead_model)),
     "Studies": results.dataset.studies,
     "Further analyses": settings.tune or settings.learning_curve or settings.mask_grid,
 }

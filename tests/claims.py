@@ -14,12 +14,14 @@ from hypertab.design.preparation import prepare
 from hypertab.evaluation import analyses
 from hypertab.evaluation.explain.differential import differential_abundance
 from hypertab.evaluation.explain.taxon_tables import importance_table
+from hypertab.evaluation.source_gains import chosen_sources
 from hypertab.evaluation.stats.holdout import beats_chance, holdout_estimate
 from hypertab.evaluation.stats.inference import ALPHA, Evidence
 from hypertab.evaluation.stats.metrics import auroc
 from hypertab.models.registry import make_model
 from hypertab.report.exploration import exploration
-from hypertab.report.verdict import covariate_note, finding
+from hypertab.report.gains import gain_note
+from hypertab.report.verdict import finding
 from hypertab.simulation import PLANTED
 from tests import clustered
 from tests.studies import evaluate, quick, simulated, study_of, with_columns
@@ -149,17 +151,33 @@ def studies(kind, rng, models, _):
     return {"it holds in a new study": results.has_signal}
 
 
+def adds(kind, rng, models, _):
+    """The outcome follows a marker, which the microbiome only mirrors; or else both tell of it."""
+    samples = pick(rng, (60, 120, 240)) if kind == "mirror" else 120
+    study = simulated(samples, seed=seed(rng), effect=1.5 if kind == "mirror" else 1.0)
+    high = (study.metadata["diagnosis"] == "case").to_numpy()
+    if kind == "mirror":
+        # A yes or no, a skewed amount, or one that is zero in many.
+        amount = np.exp(4 * high + rng.normal(0, 0.5, samples))
+        marker = pick(rng, [high.astype(int), amount, amount * (amount > 1.2)])
+        study = with_columns(study, marker=marker, diagnosis=rng.random(samples) < np.where(high, 0.85, 0.15))
+    else:
+        study = with_columns(study, marker=np.exp(0.95 * high + rng.normal(0, 1, samples)))
+    comparison = chosen_sources(
+        scored(study, rng, models[:1], covariates=("marker",), confounders=()), models[0]
+    )
+    return {
+        "the microbiome adds": gain_note(comparison, "taxa").tone == "plain",
+        "it adds sensitivity": comparison.sensitivity_gain("taxa", 1, 0.9).low > 0,
+        "mean gain": comparison.gain("taxa")[0].value,
+    }
+
+
 def side_claims(rng, models, _):
-    """The outcome follows a marker, which the microbiome only mirrors."""
-    study = simulated(80, seed=seed(rng), effect=1.5)
-    marker = (study.metadata["diagnosis"] == "case") + rng.normal(0, 0.1, 80)
-    study = with_columns(study, marker=marker, diagnosis=rng.random(80) < np.where(marker > 0.5, 0.85, 0.15))
-    mirrored = scored(study, rng, models[:1], confounders=("marker",))
     noise = with_columns(simulated(120, seed=seed(rng), effect=0), study=np.arange(120) // 60)
     empty = scored(noise, rng, models[:1], borrow_for="0", learning_curve=True)
     gain, p_value = analyses.borrowing_gains(empty)[models[0]]
     return {
-        "the microbiome adds to the confounders": covariate_note(mirrored).tone == "plain",
         "borrowing helps": p_value < ALPHA and gain.value > 0,
         "more samples would help": "still learning" in exploration(empty)[0].text,
     }
@@ -264,6 +282,8 @@ SCENARIOS = {
     "studies: no signal": partial(studies, "none"),
     "studies: each with markers of its own": partial(studies, "own"),
     "studies: shared markers": partial(studies, "shared"),
+    "adds: the microbiome mirrors a marker": partial(adds, "mirror"),
+    "adds: both tell of the outcome": partial(adds, "both"),
     "side claims": side_claims,
     "importance: no signal": partial(relied_on, no_signal),
     "importance: real, shuffled": partial(relied_on, real_shuffled),

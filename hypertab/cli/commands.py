@@ -36,11 +36,12 @@ def inspect(
 ) -> None:
     """Show the study's design and what is understood of the files, without training."""
     from hypertab.cli.inspection import as_text, findings
-    from hypertab.io import load_study
+    from hypertab.io import load_study, with_added_tables
     from hypertab.settings import Settings
 
-    settings = Settings.from_options(options | {"target": options["target"] or ""})
-    facts = findings(load_study(tables, metadata or (), settings.reading, settings.named_columns), settings)
+    files, added = with_added_tables(tables, options.pop("add_table") or ())
+    settings = Settings.from_options(options | {"target": options["target"] or "", "added_tables": added})
+    facts = findings(load_study(files, metadata or (), settings.reading, settings.named_columns), settings)
     print(json.dumps(facts, indent=1) if as_json else as_text(facts, all_columns))
 
 
@@ -102,9 +103,16 @@ def predict(
     from hypertab.runs.safe_files import csv_bytes, write_bytes
 
     folder = RunFolder(run)
+    added = [Path(text.partition("=")[2]) for text in options["add_table"] or ()]
     if out.resolve() in {
         path.resolve()
-        for path in (*tables, *(metadata or ()), folder.settings_file, *(run / name for name in TABLES))
+        for path in (
+            *tables,
+            *added,
+            *(metadata or ()),
+            folder.settings_file,
+            *(run / name for name in TABLES),
+        )
     }:
         raise InputError(
             f"{out} is one of the input files, or part of the run. Name another file for the predictions."

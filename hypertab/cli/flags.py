@@ -32,6 +32,8 @@ READING = {
     ),
     "drop_organelles": _value(bool, "Drop chloroplasts and mitochondria.", "--drop-organelles"),
     "roles": _repeated("Use a file as table, metadata or taxonomy.", "FILE=ROLE", "--role"),
+    "add_table": _repeated("A further table of the same samples, such as metabolites=mtb.tsv.", "NAME=FILE"),
+    "added_units": _repeated("The units of an added table. [default: detected]", "NAME=UNITS"),
     "column_types": _repeated("Read a column as number, category or text.", "COL=TYPE", "--column-type"),
 }
 SAMPLES = {
@@ -54,7 +56,7 @@ DESIGN = {
     ),
     "study": _value(str, "Leave out each study, site or batch of this column in turn; or none."),
     "borrow_for": _value(str, "Test only this study; the rest train.", metavar="STUDY"),
-    "covariates": _value(str, "Comma-separated columns to add as features."),
+    "covariates": _value(str, "Comma-separated columns to combine with the taxa, such as a clinical marker."),
     "confounders": _value(
         str, "Columns to compare with the microbiome, or none. [default: age, sex, BMI, batch, site, depth]"
     ),

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hypertab.design.covariate_encoding import Encoding, encode
 from hypertab.design.outcome import to_own_units
+from hypertab.design.sources import COVARIATES, AddedTable
 from hypertab.metadata.column import Column
 from hypertab.models.spec import Task
 from hypertab.preprocessing.base import closure
@@ -16,6 +17,12 @@ from hypertab.reading_options import Units
 from hypertab.taxonomy import readable_names
 
 Inputs = Literal["chosen", "microbiome", "covariates", "both"]
+
+
+class Block(NamedTuple):
+    name: str
+    columns: slice
+    is_composition: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +48,7 @@ class Dataset:
     studies: list[str]
     """Each sample's study; empty for a single study."""
     covariates: Encoding
-    """The covariates that the models get as features."""
+    """The covariates that the models are given."""
     confounders: Encoding
     """The covariates that are compared with the microbiome."""
 
@@ -59,6 +66,7 @@ class Dataset:
     """By column, why the researcher should say whether its samples belong together."""
     batches: dict[str, bool] = field(default_factory=dict)
     """The batches and sites that go with the outcome, and whether each can be left out in turn."""
+    added: list[AddedTable] = field(default_factory=list)
 
     @property
     def continuous(self) -> bool:
@@ -71,7 +79,21 @@ class Dataset:
     @cached_property
     def names(self) -> dict[str, str]:
         """Each feature's name as a biologist would say it."""
-        return readable_names(self.features, self.lineages)
+        added = {column: name for table in self.added for column, name in table.names.items()}
+        return readable_names(self.features, self.lineages) | added
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The sources of the models' table, from left to right."""
+        sources = [("features" if self.units == "numeric" else "taxa", self.features, self.units)]
+        sources += [(table.name, table.columns, table.units) for table in self.added]
+        if self.covariates:
+            sources.append((COVARIATES, self.covariate_table("chosen").columns.tolist(), "numeric"))
+        ends = np.cumsum([len(columns) for _, columns, _ in sources]).tolist()
+        return [
+            Block(name, slice(end - len(columns), end), units != "numeric")
+            for (name, columns, units), end in zip(sources, ends, strict=True)
+        ]
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -79,7 +101,7 @@ class Dataset:
 
     @cached_property
     def _feature_index(self) -> pd.Index:
-        return pd.Index(self.features)
+        return pd.Index([*self.features, *(column for table in self.added for column in table.columns)])
 
     @cached_property
     def _covariate_tables(self) -> dict[Inputs, pd.DataFrame]:
@@ -114,12 +136,14 @@ class Dataset:
         return np.round(closure(self.values[rows]) * self.depths[rows, None].astype(np.float32))
 
     def table(self, rows: np.ndarray, inputs: Inputs = "chosen", as_counts: bool = False) -> pd.DataFrame:
-        """What a model is given for these rows: the features, then any covariates."""
+        """What a model is given for these rows: the features, then any added tables and covariates."""
         covariates = self.covariate_table(inputs)
         if inputs == "covariates":
             return covariates.iloc[rows]
         values = self.counts(rows) if as_counts else self.values[rows]
-        if covariates.columns.empty:
+        if covariates.columns.empty and not self.added:
             return pd.DataFrame(values, columns=self._feature_index, copy=False)
-        values = np.hstack([values, covariates.to_numpy()[rows]])
+        values = np.hstack(
+            [values, *(table.values[rows] for table in self.added), covariates.to_numpy()[rows]]
+        )
         return pd.DataFrame(values, columns=self._feature_index.append(covariates.columns), copy=False)

@@ -14,6 +14,7 @@ from hypertab.design.name_hints import guess_depth_column, name_hint
 from hypertab.design.outcome import Outcome, define_outcome, in_classes, resolved_classes
 from hypertab.design.samples import read_depths, select_samples
 from hypertab.design.selection import all_columns, resolved, selectable_columns
+from hypertab.design.sources import added_tables
 from hypertab.design.subjects import crossed
 from hypertab.design.together import find_together
 from hypertab.errors import InputError
@@ -94,6 +95,7 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
         questions=together.questions,
         studies=studies,
         covariates=plan_encoding(columns, settings.covariates),
+        added=added_tables(study, samples, [*study.columns, *settings.named_columns]),
         confounders=plan_encoding(columns, confounders),
         batches=linked_batches(
             candidates, [each for each in found if each.column in candidates], together.others

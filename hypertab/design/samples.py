@@ -6,6 +6,7 @@ import numpy as np
 
 from hypertab.design.outcome import in_classes
 from hypertab.design.selection import unwanted_samples
+from hypertab.design.sources import lacking_samples
 from hypertab.errors import InputError
 from hypertab.settings import NO_COLUMN, Settings
 from hypertab.study import Study
@@ -67,6 +68,8 @@ def _losses(study: Study, settings: Settings, depths: np.ndarray) -> dict[str, n
     reasons = {f"no {target.name}": ~(target.known | named | (bool(target.doubt) & (target.labels != "")))}
     if study.units != "numeric":
         reasons["nothing in them (every taxon is zero)"] = study.totals == 0
+    for name, added in study.added.items():
+        reasons[f"nothing in the table {name}"] = lacking_samples(added, study.table.index)
     if settings.min_depth:
         reasons[f"fewer than {settings.min_depth:,} reads"] = depths < settings.min_depth
     if settings.study not in (None, NO_COLUMN):

@@ -18,6 +18,7 @@ def design_lines(dataset: Dataset, settings: Settings) -> dict[str, str]:
         "Outcome": outcome_text(dataset, settings),
         "Belong together": dataset.together,
         "Studies": studies_text(dataset, settings),
+        "Sources": sources_text(dataset),
         "Confounders": f"{confounders_text(dataset)} {batches_text(dataset, settings)}".strip(),
     }
     return {topic: text for topic, text in lines.items() if text}
@@ -78,6 +79,13 @@ def studies_text(dataset: Dataset, settings: Settings) -> str:
     if settings.borrow_for is not None:
         return f"{found} Only {settings.borrow_for} is tested; the others add to its training."
     return f"{found} Each is tested by models trained on the others."
+
+
+def sources_text(dataset: Dataset) -> str:
+    further = [f"{table.name} ({count(len(table.features), 'feature')})" for table in dataset.added]
+    if not (further := [*further, *dataset.covariates]):
+        return ""
+    return f"The {dataset.blocks[0].name} are scored alone, and together with {listed(further, None)}."
 
 
 def confounders_text(dataset: Dataset) -> str:

@@ -1,28 +1,14 @@
-"""The results of the extra fits: covariates, permutations, studies, sample sizes and masks."""
+"""The results of the extra fits: permutations, studies, sample sizes and masks."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from hypertab.evaluation.fit_plan import main_inputs
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats.holdout import holdout_estimate
 from hypertab.evaluation.stats.inference import Estimate, holm, paired_difference
 from hypertab.evaluation.stats.metrics import METRICS
-
-
-def scores_by_inputs(results: Results) -> dict[str, np.ndarray]:
-    """The lead model's fold scores from "covariates", "microbiome" and "both"; empty with no covariates."""
-    if not (fits := results.of("inputs", results.settings.lead_model)):
-        return {}
-    scores = {
-        inputs: results.scores_of(fit for fit in fits if fit.key.inputs == inputs)
-        for inputs in ("covariates", "microbiome", "both")
-    }
-    if (known := main_inputs(results.dataset)) in scores:
-        scores[known] = results.fold_scores(results.settings.lead_model)
-    return scores
 
 
 @dataclass(frozen=True, eq=False)

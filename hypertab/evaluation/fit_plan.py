@@ -18,6 +18,8 @@ INNER_FOLDS = 3
 LEARNING_SHARES = (0.2, 0.35, 0.5, 0.75)
 MASK_COUNTS = (10, 25, 50, 100, 200, 400)
 MASK_SIZES = (2, 5, 10, 20, 50, 100)
+_COVARIATE_SECONDS = 0.01
+_COST_OF_HOLDING_OUT = 4
 _NO_ROWS = np.empty(0, dtype=int)
 
 
@@ -39,8 +41,12 @@ class Fit:
 
     def expected_seconds(self, dataset: Dataset, settings: Settings) -> float:
         samples = len(self.split.training_rows)
-        features = 10 if self.key.inputs == "covariates" else len(dataset.features)
-        seconds = model_spec(self.key.model).expected_seconds(samples, features)
+        if self.key.inputs == "covariates":
+            return _COVARIATE_SECONDS
+        spec, tables = model_spec(self.key.model), [dataset.values, *(each.values for each in dataset.added)]
+        seconds = sum(spec.expected_seconds(samples, table.shape[1]) for table in tables)
+        if dataset.added or not dataset.covariate_table(self.key.inputs).columns.empty:
+            seconds *= 1 if self.key.model == "hypertab" else _COST_OF_HOLDING_OUT
         return seconds * (1 + settings.trials * INNER_FOLDS * 0.7 if settings.tune and not self.params else 1)
 
 
@@ -84,15 +90,15 @@ def main_keys(dataset: Dataset, settings: Settings) -> Iterator[FitKey]:
 
 
 def main_inputs(dataset: Dataset) -> Inputs:
-    """Which side of the covariate comparison the main fits already are."""
+    """Which side of the comparison with the confounders the main fits already are."""
     if not dataset.covariates:
         return "microbiome"
     return "both" if dataset.covariates.keys() == dataset.confounders.keys() else "chosen"
 
 
 def _other_inputs(dataset: Dataset, settings: Settings, splits: list[Split]) -> Iterator[Fit]:
-    if not dataset.confounders:
-        return
+    if not dataset.confounders or main_inputs(dataset) == "both":
+        return  # the main fits then hold each source's own predictions
     sides: tuple[Inputs, ...] = ("covariates", "microbiome", "both")
     for split, inputs in product(splits, sides):
         if inputs != main_inputs(dataset):

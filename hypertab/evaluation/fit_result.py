@@ -10,6 +10,7 @@ from hypertab.design.dataset import Inputs
 from hypertab.evaluation.explain.differential import Differential
 from hypertab.evaluation.explain.importance import Importance
 from hypertab.evaluation.explain.votes import Ensemble
+from hypertab.evaluation.model_training import BySource
 
 Purpose = Literal[
     "main",
@@ -72,6 +73,7 @@ class FitResult:
     predicted: np.ndarray = field(default_factory=lambda: np.empty(0))
     scores: dict[str, float] = field(default_factory=dict)
     """By the names in METRICS."""
+    by_source: BySource | None = None
     importance: Importance | None = None
     ensemble: Ensemble | None = None
     differential: Differential | None = None

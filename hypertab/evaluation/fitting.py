@@ -13,9 +13,10 @@ from hypertab.evaluation.explain.importance import held_out_importance, link_q_v
 from hypertab.evaluation.explain.votes import has_ensemble, record_ensemble
 from hypertab.evaluation.fit_plan import Fit, split_seed
 from hypertab.evaluation.fit_result import FitResult
-from hypertab.evaluation.model_training import one_thread, predict, train
+from hypertab.evaluation.model_training import one_thread, predict, predict_by_source, train
 from hypertab.evaluation.stats.metrics import METRICS, metric_names
 from hypertab.evaluation.tuning import tune
+from hypertab.models.sources.combination import combination_in
 from hypertab.models.storage import dump_model
 from hypertab.settings import Settings
 
@@ -55,10 +56,15 @@ def _result(dataset: Dataset, settings: Settings, fit: Fit, explain: bool) -> Fi
         names = metric_names(dataset.continuous)[: 1 if key.purpose == "permutation" else None]
         scores = {name: METRICS[name].compute(y, predicted) for name in names}
         result = FitResult(key, params, seconds, len(split.train), split.study, split.test, predicted, scores)
+        if key.purpose == "main":
+            result = replace(result, by_source=predict_by_source(model, table, len(dataset.classes)))
         if not (explain and key.purpose == "main"):
             return result
         try:
             importance = held_out_importance(model, dataset, split, predicted, split_seed(settings, split))
+            if (combination := combination_in(model)) and result.by_source:
+                model, table = combination.models_[0], combination.tables(table)[0]
+                predicted = result.by_source.alone[0]
             inside = split.repeat == 1 and has_ensemble(model)
             ensemble = record_ensemble(model, table, split.test, predicted) if inside else None
         except Exception as error:
@@ -73,7 +79,7 @@ def fitted_model(
     key, split, seed = fit.key, fit.split, split_seed(settings, fit.split)
     y, params = dataset.y if fit.y is None else fit.y, fit.params if tuned is None else tuned
     with one_thread(key.model):
-        if settings.tune and not params and tuned is None:
+        if settings.tune and not params and tuned is None and key.inputs != "covariates":
             params = tune(dataset, settings, key.model, split.train, y, key.inputs, seed)
         rows = split.training_rows
         return train(

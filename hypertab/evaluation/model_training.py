@@ -3,19 +3,32 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from hypertab.design.dataset import Dataset, Inputs
+from hypertab.design.sources import COVARIATES
+from hypertab.models.held_out import fit_with_groups
 from hypertab.models.registry import make_model
-from hypertab.preprocessing.filters import varying
+from hypertab.models.sources.combination import combination_in, combined
+from hypertab.models.sources.covariate_model import covariate_model
+from hypertab.preprocessing.normal_scores import NormalScores
 from hypertab.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class BySource:
+    """Predictions with a first axis for the sources, in the order of the models' table."""
+
+    alone: np.ndarray
+    without: np.ndarray
+    """Those of all the other sources together."""
 
 
 def train(
@@ -31,39 +44,54 @@ def train(
 ) -> Any:
     """Fit the whole pipeline on `rows` alone. `y` has an entry for every row of the dataset."""
     table = dataset.table(rows, inputs, as_counts=settings.transform == "ancombc")
-    only_covariates = inputs == "covariates"
-    if only_covariates and not varying(table.to_numpy()).any():
-        return _guesser(dataset).fit(table, y[rows])
-    pipeline: Pipeline = make_model(
-        model,
-        dataset.task,
-        seed,
-        transform=settings.transform,
-        units="numeric" if only_covariates else dataset.units,
-        min_prevalence=settings.min_prevalence,
-        lineages=dataset.lineages,
-        covariates=() if only_covariates else table.columns[len(dataset.features) :].tolist(),
-        check=False,  # held-out rows are of the same table, and new ones are checked against the run
-        **params,
-    )
-    takes_groups = has_fit_parameter(pipeline["model"], "groups")
-    return pipeline.fit(table, y[rows], **({"model__groups": dataset.groups[rows]} if takes_groups else {}))
+    if inputs == "covariates":
+        return covariate_model(dataset.task).fit(table, y[rows])
 
+    def table_model(units: str, lineages: Mapping[str, str], transform: str) -> Pipeline:
+        return make_model(
+            model,
+            dataset.task,
+            seed,
+            transform=transform,
+            units=units,
+            min_prevalence=settings.min_prevalence,
+            lineages=lineages,
+            check=False,  # held-out rows are of the same table, and new ones are checked against the run
+            **params,
+        )
 
-def _guesser(dataset: Dataset) -> Any:
-    """The model for covariates that are constant in a training fold, as a study's country can be."""
-    from sklearn.dummy import DummyClassifier, DummyRegressor
-
-    return DummyRegressor() if dataset.continuous else DummyClassifier(strategy="uniform")
+    others = {}
+    for added in dataset.added:
+        # Only the main table has read depths, which ANCOM-BC needs.
+        transform = "auto" if settings.transform == "ancombc" else settings.transform
+        pipeline = table_model(added.units, added.column_lineages, transform)
+        if added.units == "numeric":  # concentrations span orders of magnitude
+            pipeline.steps.insert(0, ("ranks", NormalScores()))
+        others[added.name] = pipeline, added.columns
+    if covariates := dataset.covariate_table(inputs).columns.tolist():
+        others[COVARIATES] = covariate_model(dataset.task), covariates
+    taxa = table_model(dataset.units, dataset.lineages, settings.transform)
+    return fit_with_groups(combined(dataset.task, taxa, others, seed), table, y[rows], dataset.groups[rows])
 
 
 def predict(model: Any, table: pd.DataFrame, classes: int) -> np.ndarray:
     """(samples,) of numbers if there are no classes, or else (samples, classes) of probabilities."""
     if not classes:
         return np.asarray(model.predict(table), dtype=np.float64)
-    probabilities = np.zeros((len(table), classes))
-    # The model's own order decides, and a class that it never saw gets no probability.
-    probabilities[:, model.classes_] = model.predict_proba(table)
+    return _for_all_classes(model, model.predict_proba(table), classes)
+
+
+def predict_by_source(model: Any, table: pd.DataFrame, classes: int) -> BySource | None:
+    if (combination := combination_in(model)) is None:
+        return None
+    found = combination.predict_by_source(table)
+    return BySource(*(_for_all_classes(model, each, classes) if classes else each for each in found))
+
+
+def _for_all_classes(model: Any, known: np.ndarray, classes: int) -> np.ndarray:
+    """The model's own order decides, and a class that it never saw gets no probability."""
+    probabilities = np.zeros((*known.shape[:-1], classes))
+    probabilities[..., model.classes_] = known
     return probabilities
 
 

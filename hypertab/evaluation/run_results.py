@@ -18,7 +18,7 @@ from hypertab.evaluation.fit_result import FitResult, Purpose
 from hypertab.evaluation.splits import evaluated_rows
 from hypertab.evaluation.stats import inference
 from hypertab.evaluation.stats.inference import Estimate, Evidence
-from hypertab.evaluation.stats.metrics import chance_level, metric_names
+from hypertab.evaluation.stats.metrics import METRICS, chance_level, metric_names
 from hypertab.models.registry import model_spec
 from hypertab.settings import Settings
 
@@ -116,6 +116,11 @@ class Results:
     def leaves_studies_out(self) -> bool:
         return bool(self.dataset.studies) and self.settings.borrow_for is None
 
+    @property
+    def combines_sources(self) -> bool:
+        """Version 0.1 gave the covariates to a model as further columns of the table."""
+        return not self.versions.get("hypertab", "").startswith("0.1.")
+
     def of(self, purpose: Purpose, model: str | None = None) -> list[FitResult]:
         """In the order of their keys, so that two models' folds pair up."""
         return [fit for fit in self._by_purpose.get(purpose, ()) if model in (None, fit.key.model)]
@@ -155,7 +160,23 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return score_table([fit for model in self.settings.models for fit in self.of("main", model)])
+        fits = [fit for model in self.settings.models for fit in self.of("main", model)]
+        alone = {
+            f"{source} alone: {metric}": [
+                METRICS[metric].compute(self.dataset.y[fit.rows], predicted)
+                for fit, predicted in zip(fits, folds, strict=True)
+            ]
+            for source, folds in self.alone(fits).items()
+            for metric in self.metrics
+        }
+        return score_table(fits).assign(**alone)
+
+    def alone(self, fits: list[FitResult]) -> dict[str, list[np.ndarray]]:
+        """Each source's own predictions in these main fits; empty for one source, and in runs of format 1."""
+        found = [fit.by_source.alone for fit in fits if fit.by_source]
+        return {
+            block.name: [each[at] for each in found] for at, block in enumerate(self.dataset.blocks) if found
+        }
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -171,6 +192,11 @@ class Results:
                 },
                 "truth": self.dataset.labels(self.dataset.y[rows]),
                 **prediction_columns(np.concatenate([fit.predicted for fit in fits]), self.dataset),
+                **{
+                    f"{source} alone: {name}": column
+                    for source, folds in self.alone(fits).items()
+                    for name, column in prediction_columns(np.concatenate(folds), self.dataset).items()
+                },
             }
         )
 

@@ -1,7 +1,7 @@
 """A file or a DataFrame, recognised by its content and parsed once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -50,6 +50,37 @@ class Source:
     def stem(self) -> str:
         endings = r"(?:\.(?:gz|bz2|xz|csv|tsv|txt|tab|biom|qz[av]|xlsx?|ods|shared|bracken))+$"
         return re.sub(endings, "", self.name, flags=re.IGNORECASE) or self.name
+
+
+def file_label(source: Source, among: Sequence[Source]) -> str:
+    """Its name, with its folder if another file has the same."""
+    shared = sum(other.name == source.name for other in among) > 1
+    return f"{Path(source.folder).name}/{source.name}" if shared else source.name
+
+
+def with_added_tables(
+    tables: Sequence[Input], added: Mapping[str, Inputs] | str | Sequence[str]
+) -> tuple[list[Input], dict[str, str]]:
+    """All the files, and the reading option that names the added ones. The command line writes NAME=FILE."""
+    pairs: list[tuple[str, Input]] = []
+    if isinstance(added, Mapping):
+        pairs = [(name, item) for name, items in added.items() for item in _by_name(name, items).values()]
+    else:
+        for name, _, file in (
+            str(text).partition("=") for text in ([added] if isinstance(added, str) else added)
+        ):
+            if not file:
+                raise InputError(f"Give the added table a name, as in --add-table metabolites={name}")
+            pairs.append((name, Path(file).expanduser()))
+    everything = _by_name("table", [*tables, *(item for _, item in pairs)])
+    unread = [
+        Source(name, "", [])
+        if isinstance(item, pd.DataFrame)
+        else Source(Path(item).name, "", [], str(Path(item).absolute().parent))
+        for name, item in everything.items()
+    ]
+    labels = [file_label(source, unread) for source in unread[len(tables) :]]
+    return list(everything.values()), {label: name for label, (name, _) in zip(labels, pairs, strict=True)}
 
 
 def open_sources(tables: Inputs, metadata: Inputs, chosen: str | None) -> tuple[list[Source], list[Source]]:

@@ -9,9 +9,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from hypertab.errors import InputError
+from hypertab.io.assemble import added_tables
 from hypertab.io.assemble.merging import merge, study_names
 from hypertab.io.assemble.metadata_join import join, report_match
 from hypertab.io.assemble.pairing import own_taxonomies, pair_metadata
+from hypertab.io.assemble.sample_ids import loose
 from hypertab.io.assemble.table_steps import read_one_table
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints
@@ -84,11 +86,15 @@ def build_study(
     if unknown := options.roles.keys() - {source.name for source in (*sources, *metadata)}:
         shown = examples(sorted(unknown))
         raise InputError(f"There is no file {shown} to give a role to. Name it without its folder.")
-    roles = assign_roles(sources, metadata, options)
+    main, added = added_tables.split_off_added(sources, options.added_tables)
+    roles = assign_roles(main, metadata, options)
     requested = frozenset([*columns, *options.metadata_fields, *options.leave_out])
     owners = [source for source, _ in roles.tables]
     studies = study_names(owners)
     drafts = _read_tables(roles, options, requested)
+    if len(drafts) > 1 and "table" not in options.roles.values():
+        one_metadata = len(roles.metadata) + sum(bool(draft.fields) for draft in drafts) < 2
+        added_tables.refuse_same_samples(drafts, owners, sources, one_metadata)
     for draft, sheets in zip(drafts, pair_metadata(drafts, owners, studies, roles.metadata), strict=True):
         if sheets:
             join(draft, sheets, options, requested)
@@ -97,7 +103,13 @@ def build_study(
         report_match(draft, draft.match)
     _report_unused(draft, roles, options)
     _check_named_columns(draft, roles, options)
-    study = _finish(draft, [*sources, *metadata]).with_metadata_columns([*columns, *options.metadata_fields])
+    unstated = [sheet for sheet in roles.metadata if sheet.source.name not in options.roles]
+    offers = added_tables.tables_among_metadata(unstated, sources) if len(roles.metadata) > 1 else {}
+    for offer in offers.values():
+        draft.warn(offer)
+    beside = {name: _read_added(name, files, draft, options, requested) for name, files in added.items()}
+    study = _finish(draft, [*sources, *metadata], added=beside, offered_tables=tuple(offers))
+    study = study.with_metadata_columns([*columns, *options.metadata_fields])
     study = with_column_types(study, options.column_types)
     for name, values in options.leave_out.items():
         column = find_column(study.columns, name, "leaving samples out")
@@ -125,6 +137,25 @@ def _read_tables(roles: Roles, options: ReadOptions, requested: frozenset[str]) 
     return drafts
 
 
+def _read_added(
+    name: str, files: Sequence[Source], main: Draft, options: ReadOptions, requested: frozenset[str]
+) -> Study:
+    """The corrections of the main table are not its own; the main table's IDs show which way round it is."""
+    roles = assign_roles(files, (), ReadOptions(roles={files[0].name: "table"} if len(files) == 1 else {}))
+    if len(roles.tables) > 1 or roles.metadata:
+        raise InputError(
+            f"The added table {name} must be one table, with any taxonomy. Give each its own name."
+        )
+    (source, table), taxonomies = roles.tables[0], roles.taxonomies
+    features = frozenset(feature for _, _, taxonomy in taxonomies for feature in taxonomy)
+    samples, described = [frozenset(map(loose, main.samples))], frozenset(main.fields)
+    own = ReadOptions(units=options.added_units.get(name))
+    draft = read_one_table(
+        table, Hints(own, source.stem, samples, features, described, requested), taxonomies
+    )
+    return added_tables.under_main_ids(_finish(draft, ()), name, main, options.repair_ids)
+
+
 def _report_unused(draft: Draft, roles: Roles, options: ReadOptions) -> None:
     for reason in roles.unused:
         draft.warn(f"{reason}, so it was not used.")
@@ -148,7 +179,7 @@ def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> No
         raise InputError(f"No file has a column {quoted(chosen)} to take the sample IDs from.{known}")
 
 
-def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
+def _finish(draft: Draft, sources: Sequence[Source], **more: Any) -> Study:
     index = pd.Index(draft.samples, dtype=str, name="sample_id")
     return Study(
         table=pd.DataFrame(draft.values, index, pd.Index(draft.features, dtype=str), copy=False),
@@ -164,6 +195,7 @@ def _finish(draft: Draft, sources: Sequence[Source]) -> Study:
         declared=draft.declared,
         unclassified=None if draft.unclassified is None else pd.Series(draft.unclassified, index),
         **{name: getattr(draft, name) for name in _HOW_READ},
+        **more,
     )
 
 
@@ -181,6 +213,11 @@ def describe(study: Study) -> dict[str, Any]:
         "metadata_columns": study.metadata.columns.tolist(),
         "column_types": {name: column.kind for name, column in study.columns.items()},
     }
+    if study.added:
+        description["added_tables"] = {
+            name: {"samples": len(each.table), "features": each.table.shape[1], "units": each.units}
+            for name, each in study.added.items()
+        }
     if match := study.match:
         description |= {
             "matched": match.matched,

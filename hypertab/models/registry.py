@@ -246,7 +246,8 @@ def make_model(
     lineages : mapping of str to str, optional
         Each feature's lineage, for the clades of "views". Without an entry, its name is read as one.
     covariates : sequence of str, default=()
-        Numeric columns of the table that are not taxa. They are filled in, standardised and appended.
+        Numeric columns of the table that are not taxa. They get a small model of their own, which is combined
+        with that of the taxa as far as it helps on held-out training samples.
     check : bool, default=True
         Match a new table's taxa by lineage, and refuse one that is on another scale or lacks the taxa that
         the model relies on, as `hypertab predict` does.
@@ -257,7 +258,8 @@ def make_model(
     -------
     sklearn.pipeline.Pipeline
         Unfitted, with the steps "prepare" and "model". Once it is fitted,
-        ``model[:-1].get_feature_names_out()`` names the columns that the estimator sees.
+        ``model[:-1].get_feature_names_out()`` names the columns that the estimator sees. With covariates,
+        "model" is the combination, and holds those two steps in its parameter ``taxa``.
 
     Raises
     ------
@@ -275,7 +277,8 @@ def make_model(
     """
     from sklearn.pipeline import Pipeline
 
-    from hypertab.preprocessing.covariates import WithCovariates
+    from hypertab.models.sources.combination import combined
+    from hypertab.models.sources.covariate_model import covariate_model
     from hypertab.preprocessing.pipeline import make_preprocessing
     from hypertab.preprocessing.table_check import TableCheck
 
@@ -290,9 +293,9 @@ def make_model(
         min_prevalence=0.0 if numeric else min_prevalence,
         lineages=lineages or None,
     )
-    if covariates:
-        preprocessing = WithCovariates(preprocessing, list(covariates))
     build = resolve_name(spec.classifier if task == "classification" else spec.regressor)
     estimator = build(**{**spec.params, **params}, random_state=random_state)
     guard = [("check", TableCheck(numeric, lineages or None, list(covariates)))] if check else []
-    return Pipeline([*guard, ("prepare", preprocessing), ("model", estimator)])
+    taxa = Pipeline([("prepare", preprocessing), ("model", estimator)])
+    others = {"covariates": (covariate_model(task), list(covariates))} if covariates else {}
+    return Pipeline([*guard, *combined(task, taxa, others, random_state).steps])

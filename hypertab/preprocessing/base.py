@@ -29,7 +29,7 @@ class TableTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
 
 
 def distinct_names(names: Iterable[str]) -> np.ndarray:
-    """Number any name that is taken already, as a taxon's can be by a clade or a covariate."""
+    """Number any name that is taken already, as a taxon's can be by a clade."""
     taken: dict[str, None] = {}
     for name in names:
         free, number = name, 1

@@ -10,7 +10,6 @@ from sklearn.preprocessing import StandardScaler
 from hypertab.errors import InputError
 from hypertab.preprocessing.ancombc import AncomBC
 from hypertab.preprocessing.compositional import CenteredLogRatio, Log, Presence, Proportions, Values
-from hypertab.preprocessing.covariates import WithCovariates
 from hypertab.preprocessing.filters import FeatureFilter
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.preprocessing.views import AbundanceViews
@@ -44,10 +43,8 @@ def make_preprocessing(
     return Pipeline(steps)
 
 
-def column_sources(preprocessing: Pipeline | WithCovariates) -> list[str]:
-    """Name the taxon, clade or covariate behind each column that fitted preprocessing puts out."""
-    if isinstance(preprocessing, WithCovariates):
-        return [*column_sources(preprocessing.taxa_), *preprocessing.covariates]
+def column_sources(preprocessing: Pipeline) -> list[str]:
+    """Name the taxon or clade behind each column that fitted preprocessing puts out."""
     transform = preprocessing.named_steps.get("transform")
     if isinstance(transform, AbundanceViews):
         return list(transform.sources_)

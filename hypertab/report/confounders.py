@@ -1,17 +1,16 @@
 """Whether something other than the microbiome explains the outcome."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from hypertab.design.associations import Association
 from hypertab.design.preparation import covariate_associations
-from hypertab.evaluation.analyses import scores_by_inputs
 from hypertab.evaluation.run_results import Results
-from hypertab.models.registry import model_spec
+from hypertab.evaluation.source_gains import against_confounders
 from hypertab.report.blocks import Block, Note, Table
-from hypertab.report.performance import spread_chart
-from hypertab.report.phrases import label, p_text
-from hypertab.report.plots import GREY, Series
-from hypertab.report.verdict import covariate_note
+from hypertab.report.phrases import p_text
+from hypertab.report.source_charts import comparison_blocks
 from hypertab.wording import listed
 
 
@@ -43,19 +42,8 @@ def association_blocks(found: list[Association], target: str) -> list[Block]:
     return [Note(summary), Table("Covariates and the outcome", pd.DataFrame(rows), reading)]
 
 
-def confounders(results: Results) -> list[Block]:
-    blocks: list[Block] = []
-    if (scores := scores_by_inputs(results)) and (note := covariate_note(results)):
-        model = results.settings.lead_model
-        table = "Table" if results.dataset.units == "numeric" else "Microbiome"
-        rows = [
-            Series("Covariates alone", GREY, scores["covariates"]),
-            Series(f"{table} alone", model_spec(model).colour, scores["microbiome"]),
-            Series("Both", model_spec(model).colour, scores["both"]),
-        ]
-        reading = (
-            f"All three are {label(model)}. The covariates are {listed(results.dataset.confounders, None)}."
-        )
-        blocks += [note, spread_chart(results, "confounders", "Is it just the covariates?", rows, reading)]
+def confounders(results: Results, codes: Sequence[int], specificity: float) -> list[Block]:
+    comparison, title = against_confounders(results), "Is it just the confounders?"
+    blocks = comparison_blocks(comparison, "confounders", title, codes, specificity) if comparison else []
     found = covariate_associations(results.dataset, results.settings)
     return blocks + association_blocks(found, results.settings.target)

@@ -60,12 +60,21 @@ def _data(results: Results) -> list[str]:
     if lost := [f"{number:,} with {reason}" for reason, number in dataset.set_aside.items() if number]:
         loaded = len(dataset.y) + sum(dataset.set_aside.values())
         sentences.append(f"Of {loaded:,} samples, these were left out: {'; '.join(lost)}.")
-    if settings.covariates:
-        sentences.append(f"The models were also given {listed(settings.covariates, None)}.")
-    if dataset.confounders:
+    if others := [
+        *(f"{count(len(each.features), 'feature')} of {each.name}" for each in dataset.added),
+        *settings.covariates,
+    ]:
+        sentences.append(f"The models were also given {listed(others, None)}.")
+    if results.of("inputs"):
         sentences.append(
-            f"To check for confounding, {label(settings.lead_model)} was also trained on "
-            f"{listed(dataset.confounders, None)}, alone and together with the features."
+            f"To check for confounding, {listed(dataset.confounders, None)} were used alone, and together "
+            f"with the features in {label(settings.lead_model)}."
+        )
+    if (others or dataset.confounders) and results.combines_sources:
+        sentences.append(
+            "Each table had a model of its own, and metadata columns a penalised regression on their ranks. "
+            "These were combined with non-negative weights, fitted to held-out predictions inside each "
+            "training fold (stacking). A source's gain was tested by a paired t-test over the folds."
         )
     return sentences
 

@@ -38,5 +38,5 @@ def outcome_name(results: Results) -> str:
 
 def predictor_name(results: Results) -> str:
     table = "the table" if results.dataset.units == "numeric" else "the microbiome"
-    covariates = results.settings.covariates
-    return f"{table}, together with {listed(covariates, None)}," if covariates else table
+    others = [*(added.name for added in results.dataset.added), *results.settings.covariates]
+    return f"{table}, together with {listed(others, None)}," if others else table

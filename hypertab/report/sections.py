@@ -12,11 +12,12 @@ from hypertab.design.statement import design_lines
 from hypertab.errors import failure_text
 from hypertab.evaluation.run_results import Results
 from hypertab.report import certainty, performance, taxon_charts, vote_charts
-from hypertab.report.blocks import Block, Chart, Note
+from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.losses import losses
 from hypertab.report.methods import methods
+from hypertab.report.source_charts import sources
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
 from hypertab.settings import Settings
@@ -43,7 +44,8 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         "Design": lambda: design_notes(results.dataset, settings),
         "Scores": scores,
         "Certainty": sureness,
-        "Confounders": lambda: confounders(results),
+        "Sources": lambda: sources(results, settings.lead_model, codes, settings.specificity),
+        "Confounders": lambda: confounders(results, codes, settings.specificity),
         "Studies": lambda: studies(results),
         "Taxa": lambda: [
             each for model in _explained(results) for each in taxon_charts.importance(results, model)
@@ -120,10 +122,12 @@ def brief(results: Results) -> list[Block]:
     """The answers without their figures, for a terminal."""
     settings, classes = results.settings, results.dataset.classes
     binary = len(classes) == 2
+    by_source = sources(results, settings.lead_model, [1] * binary, settings.specificity)
     return [
         *verdict(results),
         performance.score_table(results),
         *([certainty.sensitivity_table(results, 1, settings.specificity)] if binary else []),
+        *(block for block in by_source if isinstance(block, Table)),
         *guarded(lambda: studies(results)),
         *guarded(lambda: exploration(results)),
         *(taxon_charts.leading_note(results, model) for model in _explained(results)),

@@ -49,7 +49,10 @@ def top_taxa(results: Results, model: str) -> pd.DataFrame:
 
 
 def leading_note(results: Results, model: str) -> Note:
-    table, noun = importance_table(results), "feature" if results.dataset.units == "numeric" else "taxon"
+    table, noun = (
+        importance_table(results),
+        "feature" if results.dataset.units == "numeric" or len(results.dataset.blocks) > 1 else "taxon",
+    )
     named = table[(table["model"] == model) & table["beats_noise"]]
     if not results.beats_chance(model):
         return Note(f"{label(model)} does not detectably beat chance, so no {noun} can be named.", "caution")
@@ -101,7 +104,7 @@ def _abundance(results: Results, top: pd.DataFrame) -> Chart:
     dataset = results.dataset
     rows = evaluated_rows(dataset, results.settings)
     axis, zeros = "Value", ""
-    if dataset.units != "numeric" and (taxa := top["column"] < len(dataset.features)).any():
+    if (taxa := top["source"].isin([block.name for block in dataset.blocks if block.is_composition])).any():
         top, axis, zeros = (
             top[taxa],
             "Share of the sample (log scale)",

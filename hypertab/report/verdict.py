@@ -4,18 +4,18 @@ import math
 from typing import Literal
 
 from hypertab.design.statement import batches_text, scale_text, study_noun
-from hypertab.evaluation.analyses import borrowing_gains, permutation_test, scores_by_inputs, study_estimates
+from hypertab.evaluation.analyses import borrowing_gains, permutation_test, study_estimates
 from hypertab.evaluation.run_results import Results
+from hypertab.evaluation.source_gains import against_confounders, chosen_sources
 from hypertab.evaluation.stats.holdout import beats_chance
 from hypertab.evaluation.stats.inference import (
     ALPHA,
-    fold_estimate,
-    paired_difference,
     rules_out_a_useful_score,
     subjects_to_settle,
 )
 from hypertab.evaluation.stats.metrics import METRICS, useful_score
 from hypertab.report.blocks import Note
+from hypertab.report.gains import gain_notes
 from hypertab.report.phrases import label, outcome_name, p_text, predictor_name, score_name
 from hypertab.settings import NO_COLUMN
 from hypertab.wording import listed
@@ -33,7 +33,10 @@ def verdict(results: Results) -> list[Note]:
         Note(dataset.together) if dataset.grouped and dataset.together else None,
         *_batch_notes(results),
     ]
-    notes += [covariate_note(results) if results.has_signal else None, borrowing_note(results)]
+    if results.has_signal:
+        notes += gain_notes(chosen_sources(results, settings.lead_model))
+        notes += gain_notes(against_confounders(results))
+    notes.append(borrowing_note(results))
     cautions = [
         f"{what} was left out, since it could not be made. {why}" for what, why in results.left_out.items()
     ]
@@ -161,26 +164,6 @@ def permutation_note(results: Results) -> Note | None:
     return Note(
         f"Permutation test: {label(results.settings.lead_model)} did as well on {test.as_good} of "
         f"{len(test.shuffled)} shuffles of the outcome as on the true one ({p_text(test.p_value)})."
-    )
-
-
-def covariate_note(results: Results) -> Note | None:
-    scores = scores_by_inputs(results)
-    if not scores:
-        return None
-    alone = fold_estimate(scores["covariates"], results.metrics[0], results.evidence)
-    gain, p_value = paired_difference(scores["both"], scores["covariates"], results.evidence)
-    lead = (
-        f"From {listed(results.dataset.confounders, None)} alone, {label(results.settings.lead_model)} "
-        f"reaches {score_name(results)} {alone:.2f}."
-    )
-    table = "the table" if results.dataset.units == "numeric" else "the microbiome"
-    if p_value < ALPHA and gain.value > 0:
-        return Note(f"{lead} Adding {table} raises it by {gain:.2f}, so they are not the whole story.")
-    return Note(
-        f"{lead} Adding {table} changes it by {gain:+.2f}, which is no detectable gain: this study cannot "
-        f"show that {table} tells more than they do.",
-        "caution",
     )
 
 

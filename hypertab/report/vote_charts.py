@@ -23,9 +23,12 @@ def introduction(results: Results, model: str) -> Note:
         if results.dataset.continuous
         else "casts a vote (a logit): zero is undecided between a class and its best rival"
     )
+    blocks = results.dataset.blocks
+    only_main = f" These are the networks of the {blocks[0].name}, before the other sources are added."
     return Note(
-        f"HyperTab is {targets} tiny networks (target networks). Each sees only a few features (its mask) "
-        f"and {vote}. The prediction is their average."
+        f"HyperTab is {targets} small networks (target networks). Each sees only some features (its mask) "
+        f"and {vote}. The prediction is their "
+        f"average.{only_main * (len(blocks) > 1 and results.combines_sources)}"
     )
 
 

@@ -13,9 +13,16 @@ from hypertab.evaluation.explain.differential import Differential
 from hypertab.evaluation.explain.importance import Importance
 from hypertab.evaluation.explain.votes import Ensemble
 from hypertab.evaluation.fit_result import FitKey, FitResult
+from hypertab.evaluation.model_training import BySource
 from hypertab.runs import format_1
 
-_PARTS = {"key": FitKey, "importance": Importance, "ensemble": Ensemble, "differential": Differential}
+_PARTS = {
+    "key": FitKey,
+    "importance": Importance,
+    "ensemble": Ensemble,
+    "differential": Differential,
+    "by_source": BySource,
+}
 
 
 def fit_bytes(result: FitResult) -> bytes:

@@ -30,7 +30,7 @@ def literal(text: object) -> str:
 
 def without_flags(message: object) -> str:
     """Messages name the command line's flag in brackets, which means nothing on a page."""
-    return literal(re.sub(r" \(--[a-z][a-z -]*\)", "", str(message)))
+    return literal(re.sub(r" \(--[a-z][a-z -]*(?:NAME=FILE)?\)", "", str(message)))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ import sklearn
 
 from hypertab import InputError, evaluate, load_run
 from hypertab.evaluation import analyses
+from hypertab.evaluation.source_gains import against_confounders
 from hypertab.models.baselines import forest
 from hypertab.runs.safe_files import FORMAT
 
@@ -67,9 +68,10 @@ def test_the_analyses_of_format_1_are_known_by_what_they_hold(tmp_path):
     np.testing.assert_allclose(analyses.permutation_test(results).shuffled, stored["shuffled"])
     learning = analyses.learning_scores(results)
     assert {str(size): scores["ridge"].tolist() for size, scores in learning.items()} == stored["learning"]
-    assert {side: each.tolist() for side, each in analyses.scores_by_inputs(results).items()} == stored[
-        "inputs"
-    ]
+    comparison = against_confounders(results)
+    sides = [*comparison.alone.values(), comparison.together]
+    for side, folds in zip(("covariates", "microbiome", "both"), sides, strict=True):
+        np.testing.assert_allclose(comparison.scores(folds), stored["inputs"][side])
 
 
 def test_an_unfinished_run_of_format_1_is_finished_without_mixing_or_losing_a_fit(tmp_path):

@@ -15,6 +15,7 @@ from hypertab.evaluation.explain.noise_test import noise_test, outcome_terms
 from hypertab.evaluation.model_training import predict
 from hypertab.evaluation.splits import Split
 from hypertab.preprocessing.base import closure
+from hypertab.preprocessing.normal_scores import NormalScores
 
 # Testing every taxon on every sample would cost (taxa x taxa x samples), far more than the fits.
 CANDIDATES = 40
@@ -43,13 +44,14 @@ def held_out_importance(
     picked = rng.permutation(len(split.test))[: _SAMPLES_A_STUDY if split.study else _SAMPLES_A_FOLD]
     donors = rng.permutation(split.train)[:_SCREENING_SAMPLES]
     table = dataset.table(split.test[picked])
-    held_out, training = (_comparable(dataset, part.to_numpy()) for part in (table, dataset.table(donors)))
+    held_out, training = (comparable(dataset, part.to_numpy()) for part in (table, dataset.table(donors)))
     columns = _screen(dataset, training, dataset.y[donors])
 
     swaps = training[rng.integers(len(donors), size=(len(picked), len(columns))), columns]
     # A swap that changes nothing needs no prediction, and one that would empty the sample has none.
-    only_taxon = (held_out[:, columns] == 1) & (swaps == 0) & (columns < len(dataset.features))
-    rows, tested = np.nonzero((swaps != held_out[:, columns]) & ~(only_taxon & (dataset.units != "numeric")))
+    shares = np.array([block.is_composition for block in dataset.blocks])[block_of(dataset, columns)]
+    only_taxon = (held_out[:, columns] == 1) & (swaps == 0) & shares
+    rows, tested = np.nonzero((swaps != held_out[:, columns]) & ~only_taxon)
     y = dataset.y[split.test[picked]]
     before = _loss(dataset, y, predicted[picked], split)
     cost = np.zeros(swaps.shape)
@@ -64,45 +66,54 @@ def held_out_importance(
     return Importance(columns, np.average(cost, axis=0, weights=weights))
 
 
-def mean_costs(folds: Iterable[Importance], features: int) -> np.ndarray:
-    """For each of the table's own features, in proportion to its mean importance; none is negative."""
-    total = np.zeros(features)
+def block_of(dataset: Dataset, columns: np.ndarray) -> np.ndarray:
+    """The place in `dataset.blocks` of each of these columns of the models' table."""
+    return np.searchsorted([block.columns.stop for block in dataset.blocks], columns, "right")
+
+
+def mean_costs(folds: Iterable[Importance], dataset: Dataset) -> np.ndarray:
+    """For each column of the models' table, in proportion to its mean importance; none is negative."""
+    total = np.zeros(dataset.blocks[-1].columns.stop)
     for fold in folds:
-        total[fold.columns[fold.columns < features]] += fold.costs[fold.columns < features]
+        total[fold.columns] += fold.costs
     return total.clip(0)
 
 
 def link_q_values(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """For each column of the models' table: how often luck links any column so strongly to the outcome."""
     rows = rows[np.argsort(np.array(dataset.samples)[rows])]
-    values = _comparable(dataset, dataset.table(rows).to_numpy())
+    values = comparable(dataset, dataset.table(rows).to_numpy())
     studies = np.array(dataset.studies or [""] * len(dataset.y))[rows]
     terms, nothing = outcome_terms(dataset.y[rows], dataset.continuous), np.empty((len(rows), 0))
     return noise_test(values, terms, dataset.groups[rows], studies, nothing).q_value.min(axis=1)
 
 
-def _comparable(dataset: Dataset, values: np.ndarray) -> np.ndarray:
+def comparable(dataset: Dataset, values: np.ndarray) -> np.ndarray:
     """Taxa as shares, so that a value means the same in the sample that it is swapped into."""
-    if dataset.units == "numeric":
-        return values
-    taxa = len(dataset.features)
-    return np.hstack([closure(values[:, :taxa]), values[:, taxa:]])
+    return np.hstack(
+        [
+            closure(values[:, block.columns]) if block.is_composition else values[:, block.columns]
+            for block in dataset.blocks
+        ]
+    )
 
 
 def _screen(dataset: Dataset, training: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The covariates, and the taxa that go most with the outcome in the training fold."""
-    taxa = len(dataset.features)
-    values = training[:, :taxa]
-    values = np.nan_to_num(values) if dataset.units == "numeric" else np.sqrt(np.sqrt(values))
+    """Of each source, the columns that go most with the outcome in the training fold."""
     outcome = y[:, None] if dataset.continuous else np.eye(len(dataset.classes))[y]
-    outcome = (outcome - outcome.mean(axis=0)) / np.maximum(outcome.std(axis=0), 1e-12)
-    strength = np.abs(outcome.T.astype(np.float32) @ values).max(axis=0) / np.maximum(
-        values.std(axis=0), 1e-6
-    )
-    strength[np.ptp(values, axis=0) == 0] = 0
-    return np.concatenate(
-        [np.argsort(-strength, kind="stable")[:CANDIDATES], np.arange(taxa, training.shape[1])]
-    )
+    outcome = ((outcome - outcome.mean(axis=0)) / np.maximum(outcome.std(axis=0), 1e-12)).astype(np.float32)
+    chosen = []
+    for block in dataset.blocks:
+        values = training[:, block.columns]
+        values = (
+            np.sqrt(np.sqrt(values))
+            if block.is_composition
+            else NormalScores().fit_transform(values).to_numpy()
+        )
+        strength = np.abs(outcome.T @ values).max(axis=0) / np.maximum(values.std(axis=0), 1e-6)
+        strength[np.ptp(values, axis=0) == 0] = 0
+        chosen.append(block.columns.start + np.argsort(-strength, kind="stable")[:CANDIDATES])
+    return np.concatenate(chosen)
 
 
 def _loss(dataset: Dataset, y: np.ndarray, predicted: np.ndarray, split: Split) -> np.ndarray:

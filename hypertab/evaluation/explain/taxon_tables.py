@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from hypertab.design.dataset import Dataset
-from hypertab.evaluation.explain.importance import Importance
+from hypertab.evaluation.explain.importance import Importance, block_of
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.splits import evaluated_rows
 from hypertab.evaluation.stats.inference import ALPHA
@@ -17,7 +17,7 @@ _MOST_FOLDS = 2 / 3
 _DIFFERENTIAL_COLUMNS = ("log_fold_change", "standard_error", "p_value", "q_value")
 _IMPORTANCE_COLUMNS = [
     *("model", "feature", "importance", "direction", "name", "stability"),
-    *("low", "high", "beats_noise", "column"),
+    *("low", "high", "beats_noise", "source", "column"),
 ]
 _NOTHING_TESTED = Importance(np.empty(0, dtype=int), np.empty(0))
 _TABLES: WeakKeyDictionary[Results, pd.DataFrame] = WeakKeyDictionary()
@@ -25,14 +25,17 @@ _TABLES: WeakKeyDictionary[Results, pd.DataFrame] = WeakKeyDictionary()
 
 def column_values(dataset: Dataset, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Some columns of the models' table, with taxa as shares of their sample."""
-    taxa = columns < len(dataset.features)
-    values = np.empty((len(rows), len(columns)), dtype=np.float32)
-    values[:, taxa] = dataset.values[np.ix_(rows, columns[taxa])]
-    if dataset.units != "numeric":
-        values[:, taxa] /= dataset.totals[rows, None]
-    values[:, ~taxa] = dataset.covariate_table("chosen").to_numpy()[rows][
-        :, columns[~taxa] - len(dataset.features)
+    tables = [
+        dataset.values,
+        *(each.values for each in dataset.added),
+        dataset.covariate_table("chosen").to_numpy(),
     ]
+    values, places = np.empty((len(rows), len(columns)), dtype=np.float32), block_of(dataset, columns)
+    for place in np.unique(places):
+        block, own = dataset.blocks[place], places == place
+        values[:, own] = tables[place][np.ix_(rows, columns[own] - block.columns.start)]
+        if block.is_composition:
+            values[:, own] /= (tables[place].sum(axis=1) if place else dataset.totals)[rows, None]
     return values
 
 
@@ -50,12 +53,13 @@ def importance_table(results: Results) -> pd.DataFrame:
 
 def _importance_table(results: Results) -> pd.DataFrame:
     dataset = results.dataset
-    features = np.array([*dataset.features, *dataset.covariate_table("chosen").columns], dtype=object)
+    features = dataset.table(np.arange(1)).columns.to_numpy(dtype=object)
     table = pd.concat([_over_folds(results, model) for model in results.settings.models], ignore_index=True)
     tested, position = np.unique(table["column"], return_inverse=True)
     table["feature"] = features[table["column"]]
     table["direction"] = _directions(results, tested)[position]
     table["name"] = [dataset.names.get(feature, feature) for feature in table["feature"]]
+    table["source"] = [dataset.blocks[place].name for place in block_of(dataset, table["column"].to_numpy())]
     return table[_IMPORTANCE_COLUMNS]
 
 

@@ -46,7 +46,7 @@ def record_ensemble(
         holds=np.unique(np.column_stack([targets, seen]), axis=0),
         push_sources=strongest,
         pushes=np.take_along_axis(push, strongest, axis=1).astype(np.float32),
-        families=np.unique([len(mask) for mask in masks], return_inverse=True)[1],
+        families=estimator.mask_families_,
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from hypertab.design.dataset import Dataset
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import metrics
 from hypertab.evaluation.stats.inference import Estimate, subject_bootstrap, wilson
@@ -11,26 +12,35 @@ GRID = np.linspace(0, 1, 201)
 _CALIBRATION_BINS = 8
 
 
-def _folds(results: Results, model: str, code: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    folds = [
-        (results.dataset.y[fit.rows] == code, fit.predicted[:, code]) for fit in results.of("main", model)
-    ]
-    return [(positive, scores) for positive, scores in folds if positive.any() and not positive.all()]
+def _sides(
+    y: np.ndarray, rows: list[np.ndarray], folds: list[np.ndarray], code: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    sides = [(y[own] == code, predicted[:, code]) for own, predicted in zip(rows, folds, strict=True)]
+    return [(positive, scores) for positive, scores in sides if positive.any() and not positive.all()]
+
+
+def _held_out(results: Results, model: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+    fits = results.of("main", model)
+    return results.dataset.y, [fit.rows for fit in fits], [fit.predicted for fit in fits]
 
 
 def _mean(curves: list[np.ndarray]) -> np.ndarray:
     return np.mean(curves, axis=0) if curves else np.full(len(GRID), np.nan)
 
 
-def mean_roc(results: Results, model: str, code: int) -> np.ndarray:
+def roc_of(y: np.ndarray, rows: list[np.ndarray], folds: list[np.ndarray], code: int) -> np.ndarray:
     """Sensitivity at each false-alarm rate of GRID, averaged over folds, as the AUROC is."""
-    return _mean([np.interp(GRID, *roc_curve(*fold)[:2]) for fold in _folds(results, model, code)])
+    return _mean([np.interp(GRID, *roc_curve(*fold)[:2]) for fold in _sides(y, rows, folds, code)])
+
+
+def mean_roc(results: Results, model: str, code: int) -> np.ndarray:
+    return roc_of(*_held_out(results, model), code)
 
 
 def mean_precision(results: Results, model: str, code: int) -> np.ndarray:
     """Precision on first reaching each recall of GRID, averaged over folds."""
     curves = []
-    for fold in _folds(results, model, code):
+    for fold in _sides(*_held_out(results, model), code):
         precision, recall, _ = precision_recall_curve(*fold)
         curves.append(precision[-2::-1][np.searchsorted(recall[-2::-1], np.maximum(GRID, 1e-9))])
     return _mean(curves)
@@ -52,18 +62,22 @@ def calibration(results: Results, model: str, code: int) -> tuple[np.ndarray, np
     )
 
 
+def caught(positive: np.ndarray, scores: np.ndarray, specificity: float) -> float:
+    """The share of the positives that is caught by one cut-off that clears `specificity` of the rest."""
+    cases, others = scores[positive], np.sort(scores[~positive])
+    if not len(cases) or not len(others):
+        return np.nan
+    return float((cases > others[int(np.ceil(round(specificity * len(others), 6))) - 1]).mean())
+
+
 def sensitivity_at(results: Results, model: str, code: int, specificity: float) -> Estimate:
-    """The share of a class that is caught by one cut-off that clears `specificity` of the rest."""
-    rows, predicted = results.pooled(model)
-    positive, scores = results.dataset.y[rows] == code, predicted[:, code]
+    return sensitivity_of(results.dataset, *results.pooled(model), code, specificity)
 
-    def sensitivity(drawn: np.ndarray) -> float:
-        cases, others = scores[drawn][positive[drawn]], np.sort(scores[drawn][~positive[drawn]])
-        if not len(cases) or not len(others):
-            return np.nan
-        return float((cases > others[int(np.ceil(round(specificity * len(others), 6))) - 1]).mean())
 
-    groups = results.dataset.groups[rows]
-    drawn = subject_bootstrap(sensitivity, groups)
+def sensitivity_of(
+    dataset: Dataset, rows: np.ndarray, predicted: np.ndarray, code: int, specificity: float
+) -> Estimate:
+    positive, scores, groups = dataset.y[rows] == code, predicted[:, code], dataset.groups[rows]
+    drawn = subject_bootstrap(lambda own: caught(positive[own], scores[own], specificity), groups)
     # The bootstrap allows for the uncertain cut-off, but closes up when every case is caught.
     return drawn.widened_to(wilson(drawn.value, len(np.unique(groups[positive]))))

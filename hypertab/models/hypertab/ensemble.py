@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import nnls
 from sklearn.utils import gen_batches
 
+from hypertab.models.held_out import deal_folds
 from hypertab.models.hypertab.encoding import Encoding, learn_encoding
 from hypertab.models.hypertab.hypernetwork_training import Examples, choose_device, train
 from hypertab.models.hypertab.hyperparameters import Plan
@@ -75,20 +76,21 @@ class Ensemble(NamedTuple):
 
 def fit_ensemble(
     X: np.ndarray, outcome: np.ndarray, subject: np.ndarray, plan: Plan, device: str, rng: np.random.Generator
-) -> tuple[Ensemble, list[np.ndarray]]:
+) -> tuple[Ensemble, list[np.ndarray], np.ndarray]:
     """Fit to an (outputs, samples) outcome: one-hot classes, or a standardised number.
 
-    Returns the ensemble and each target's columns. With one team no sample is held out, so the families count
-    alike and nothing is calibrated.
+    Returns the ensemble, each target's columns, and the (samples, outputs) answers of the targets that never
+    saw each sample. With one team those are NaN: the families count alike and nothing is calibrated.
     """
     classes = len(outcome) > 1
     value = outcome.argmax(axis=0) if classes else outcome[0]
     weight = len(X) / len(outcome) / outcome.sum(axis=1)[value] if classes else np.ones(len(X))
     plan = replace(plan, teams=min(plan.teams, int(subject.max()) + 1))
-    team = _deal_teams(value, subject, plan.teams, rng)
+    team = deal_folds(value, subject, plan.teams, rng)
     ensemble, masks = _fit_trained(X, outcome, weight, team, plan, device, rng)
 
     goal = _LOGIT_GAP * (outcome - 1 / len(outcome)) if classes else outcome
+    answers, rows = np.full(outcome.T.shape, np.nan), np.arange(len(X))
     if len(X) > _MOST_COMPARED:
         by_outcome = np.lexsort((rng.random(len(X)), value))
         rows = by_outcome[np.linspace(0, len(X) - 1, _MOST_COMPARED).astype(int)]
@@ -109,15 +111,11 @@ def fit_ensemble(
     shares, factor, shift = np.full(len(counts), 1 / len(counts)), 1.0, np.zeros(len(outcome))
     if plan.teams > 1:
         shares = _shares(np.array(held_out), goal, weight)
+        mixed = np.tensordot(shares, held_out, 1).T
         if classes:
-            factor, shift = fit_temperature(np.tensordot(shares, held_out, 1).T, value)
-    return ensemble.rescaled(factor * shares * counts.sum() / counts, shift), masks
-
-
-def _deal_teams(value: np.ndarray, subject: np.ndarray, teams: int, rng: np.random.Generator) -> np.ndarray:
-    """The team that never sees each sample. Dealt in order of the outcome, so that all see its range."""
-    level = np.bincount(subject, value) / np.bincount(subject)
-    return (np.lexsort((rng.random(len(level)), level)).argsort() % teams)[subject]
+            factor, shift = fit_temperature(mixed, value)
+        answers[rows] = factor * mixed + shift
+    return ensemble.rescaled(factor * shares * counts.sum() / counts, shift), masks, answers
 
 
 def _fit_trained(

@@ -90,7 +90,9 @@ class _HyperTab(BaseEstimator):
         plan = self._plan(len(X), X.shape[1], len(outcome))
         check_consistent_length(X, groups)
         subject = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        ensemble, self.mask_features_ = fit_ensemble(X, outcome, subject, plan, self.device, rng)
+        ensemble, self.mask_features_, self.held_out_outputs_ = fit_ensemble(
+            X, outcome, subject, plan, self.device, rng
+        )
         self.mask_families_ = np.repeat(np.arange(len(ensemble.counts)), ensemble.counts)
         return ensemble
 
@@ -316,6 +318,7 @@ class HyperTabRegressor(RegressorMixin, _HyperTab):
         standard = (y - centre) / (spread or 1)
         ensemble = self._train(X, standard[None], groups)
         self._keep(ensemble.rescaled(spread, np.array([centre])))
+        self.held_out_outputs_ = self.held_out_outputs_ * spread + centre
         self.outcome_range_ = np.array([y.min(), y.max()])
         return self
 

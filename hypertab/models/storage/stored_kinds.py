@@ -51,7 +51,7 @@ class Kind:
 
 
 def _named(*names: str) -> Callable[[Any], Fields]:
-    """Pick these attributes. A step may lack the fitted ones: WithCovariates keeps an unfitted copy."""
+    """Pick these attributes. A step may lack the fitted ones: a combination keeps an unfitted copy."""
     return lambda value: {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
@@ -104,6 +104,11 @@ _PARTS = {
     "table check": Kind("hypertab.preprocessing.table_check:TableCheck"),
     "feature filter": Kind("hypertab.preprocessing.filters:FeatureFilter"),
     "with covariates": Kind("hypertab.preprocessing.covariates:WithCovariates"),
+    "normal scores": Kind("hypertab.preprocessing.normal_scores:NormalScores"),
+    "covariate classifier": Kind("hypertab.models.sources.covariate_model:CovariateClassifier"),
+    "covariate regressor": Kind("hypertab.models.sources.covariate_model:CovariateRegressor"),
+    "combined classifier": Kind("hypertab.models.sources.combination:CombinedClassifier"),
+    "combined regressor": Kind("hypertab.models.sources.combination:CombinedRegressor"),
     "pipeline": _documented("sklearn.pipeline:Pipeline", ("steps",)),
     "scaler": _documented(
         "sklearn.preprocessing:StandardScaler",

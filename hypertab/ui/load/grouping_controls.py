@@ -94,4 +94,6 @@ def study_and_covariate_controls(study: Study, resolved: Settings | None) -> Non
             help="Shows whether these alone predict as well as the microbiome does. Choose what comes before "
             "the outcome, such as medication, and not what follows from it, such as a tumour's stage.",
         )
-        choices.select_several("covariates", "Covariates to give the models as features", covariates)
+        choices.select_several(
+            "covariates", "Covariates to combine with the taxa, such as a clinical marker", covariates
+        )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from hypertab.io import Grid
+from hypertab.io import Grid, file_label
 from hypertab.metadata.column import Column
 from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study
@@ -54,6 +54,7 @@ def corrections(uploads: Uploads, study: Study | None) -> None:
             _select(uploads, option, choices[option], unset)
 
     _roles(uploads)
+    _added_tables(uploads)
     features = [] if study is None else study.table.columns
     marked = list(uploads.options.metadata_fields)
     st.multiselect(
@@ -133,6 +134,48 @@ def _roles(uploads: Uploads) -> None:
                 width=300,
                 **_bound(uploads, "roles", partial(_with_role, others, name), name),
             )
+
+
+def _added_tables(uploads: Uploads) -> None:
+    if len(uploads.sources) < 2:
+        return
+    added, reading = uploads.options.added_tables, f"{uploads.batches} {uploads.readings}"
+
+    def rename(label: str, key: str) -> None:
+        uploads.add_as_table(label, st.session_state[key])
+
+    st.caption(
+        "To add a further table of the same samples, such as metabolites, give it a name. Its taxonomy takes "
+        "the same name."
+    )
+    with st.container(horizontal=True):
+        for label in dict.fromkeys(file_label(source, uploads.sources) for source in uploads.sources):
+            key = f"added {label} {reading}"
+            st.text_input(
+                literal(f"Add {label} under the name"),
+                added.get(label, ""),
+                key=key,
+                on_change=rename,
+                args=(label, key),
+                placeholder="Not added",
+                width=300,
+            )
+        for name in dict.fromkeys(added.values()):
+            others = {other: units for other, units in uploads.options.added_units.items() if other != name}
+            offered = [None, *get_args(Units)]
+            st.selectbox(
+                literal(f"What are the values of {name}?"),
+                offered,
+                offered.index(uploads.options.added_units.get(name)),
+                format_func=lambda units: WORDS.get(units, "As in the file"),
+                placeholder="As in the file",
+                width=300,
+                **_bound(uploads, "added_units", partial(_with_units, others, name), name),
+            )
+
+
+def _with_units(others: dict[str, Units], name: str, units: Units | None) -> dict[str, Units]:
+    return others | ({name: units} if units else {})
 
 
 def _with_role(roles: dict[str, Role], name: str, role: Any) -> dict[str, Role]:

@@ -1,18 +1,18 @@
 """The upload box of the Load page, and what was made of the files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from hypertab.io import AUTOMATIC, NoTable, RepairOffered, Source, build_study
+from hypertab.io import AddedTableOffered, NoTable, RepairOffered, Source, build_study, file_label
 from hypertab.reading_options import ReadOptions
 from hypertab.study import Study
 from hypertab.taxonomy import readable_names
 from hypertab.ui import state
 from hypertab.ui.load.reading_controls import WORDS, ask, column_types, corrections
-from hypertab.ui.load.uploads import Uploads
+from hypertab.ui.load.uploads import Uploads, is_main_table
 from hypertab.ui.widgets import literal, without_flags
 from hypertab.wording import count
 
@@ -50,14 +50,24 @@ def load_section() -> Study | None:
     return study
 
 
-def read_uploads(uploaded_files: Sequence[UploadedFile], options: ReadOptions = AUTOMATIC) -> Study:
-    """A study from the files in an uploader, read again only when they or the options change."""
-    files = tuple(file.file_id for file in uploaded_files)
+def read_uploads(
+    uploaded_files: Sequence[UploadedFile], options: ReadOptions, added: Mapping[str, Sequence[UploadedFile]]
+) -> Study:
+    """A study from the files in some uploaders, read again only when they or the options change."""
+    groups = [uploaded_files, *added.values()]
+    files = tuple(file.file_id for group in groups for file in group)
     sources = state.memo(
         "uploaded files",
         files,
-        lambda: [Source.from_bytes(file.name, file.getvalue()) for file in uploaded_files],
+        lambda: [
+            Source.from_bytes(file.name, file.getvalue(), f"box {box}")
+            for box, group in enumerate(groups, 1)
+            for file in group
+        ],
     )
+    names = [name for name, group in added.items() for _ in group]
+    labels = [file_label(source, sources) for source in sources[len(uploaded_files) :]]
+    options = options.model_copy(update={"added_tables": dict(zip(labels, names, strict=True))})
     return state.memo(
         "uploaded study", (files, options.model_dump_json()), lambda: build_study(sources, (), options)
     )
@@ -79,7 +89,8 @@ def _uploader(uploads: Uploads) -> None:
         accept_multiple_files=True,
         key=f"files {uploads.batches}",
         help="CSV, TSV or Excel, either way round, or the output of QIIME 2, BIOM, DADA2, phyloseq, mothur, "
-        "MetaPhlAn, Bracken, HUMAnN or LEfSe. Several tables are merged.",
+        "MetaPhlAn, Bracken, HUMAnN or LEfSe. Tables of other samples are merged, and one of the same "
+        "samples, such as metabolites, can be added.",
     )
     if files:
         with st.spinner("Reading the files"):
@@ -111,9 +122,13 @@ def _messages(uploads: Uploads, study: Study | None) -> None:
     problem = uploads.problem
     if problem is None:
         return
-    (st.warning if isinstance(problem, NoTable | RepairOffered) else st.error)(without_flags(problem))
+    (st.warning if isinstance(problem, NoTable | RepairOffered | AddedTableOffered) else st.error)(
+        without_flags(problem)
+    )
     if isinstance(problem, RepairOffered):
         _offer_repair(uploads, problem.repairs)
+    if isinstance(problem, AddedTableOffered):
+        _offer_adding(uploads, problem.files)
     if study is not None:
         st.caption(literal(f"Still in use: the {count(len(study.table), 'sample')} that were loaded before."))
 
@@ -124,13 +139,23 @@ def _offer_repair(uploads: Uploads, repairs: Sequence[tuple[str, str]]) -> None:
     st.button("Repair the IDs", on_click=uploads.choose, kwargs={"repair_ids": True})
 
 
+def _offer_adding(uploads: Uploads, files: Sequence[str]) -> None:
+    for file in files:
+        st.button(literal(f"Use {file} as an added table"), on_click=uploads.add_as_table, args=(file,))
+
+
 def _summary(uploads: Uploads, study: Study) -> None:
     samples, features = study.table.shape
     found = [WORDS[study.units], *([WORDS[study.orientation]] if study.orientation else [])]
     found += [f"Rank: {study.rank}"] if study.rank else []
     found += [f"Cutoff: {study.cutoff}"] if len(study.choices.get("cutoff", ())) > 1 else []
-    tables = sum("table" in role for role in uploads.roles.values())
+    tables = sum(is_main_table(role) for role in uploads.roles.values())
     found += [f"Merged from {tables} tables"] if tables > 1 else []
+    found += [
+        f"Added: {name}, with {count(len(added.table), 'sample')} and "
+        f"{count(added.table.shape[1], 'feature')}"
+        for name, added in study.added.items()
+    ]
     if study.match:
         lacking = study.table.index.isin(study.match.only_in_table).sum()
         found.append(f"Metadata for {samples - lacking:,} of {samples:,}")
@@ -141,6 +166,7 @@ def _summary(uploads: Uploads, study: Study) -> None:
     if uploads.sources:
         if study.match and study.match.repairs and not study.match.repaired:
             _offer_repair(uploads, study.match.repairs)
+        _offer_adding(uploads, study.offered_tables)
         ask(uploads, study)
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import ValidationError
+
 from hypertab.errors import InputError
-from hypertab.io import Grid, Source, assign_roles, build_study
+from hypertab.io import Grid, Source, assign_roles, build_study, file_label, split_off_added
 from hypertab.reading_options import ReadOptions
 from hypertab.study import Study
 
@@ -62,7 +64,7 @@ class Uploads:
     @property
     def joined_earlier_tables(self) -> bool:
         """The last upload put a table beside an earlier one, which the visitor may have meant to replace."""
-        tables = [source for source, role in self.roles.items() if "table" in role]
+        tables = [source for source, role in self.roles.items() if is_main_table(role)]
         return 0 < sum(source in self.newest for source in tables) < len(tables)
 
     def keep_only(self, sources: list[Source]) -> None:
@@ -81,20 +83,38 @@ class Uploads:
             self.refusals, self.options, self.problem = [str(self.problem)], before, None
         if not self.problem:
             self.unproven = []
-        if "roles" in changes:
+        if changes.keys() & {"roles", "added_tables"}:
             self._find_roles()
+
+    def add_as_table(self, label: str, name: str | None = None) -> None:
+        """Use a file as an added table, under its own name unless one is given. An empty name undoes that."""
+        others = {file: held for file, held in self.options.added_tables.items() if file != label}
+        stem = next(source.stem for source in self.sources if file_label(source, self.sources) == label)
+        name = stem if name is None else name
+        try:
+            checked = ReadOptions(added_tables=others | ({label: name} if name.strip() else {}))
+        except ValidationError as error:
+            self.refusals = [str(error.errors()[0]["ctx"]["error"])]
+            return
+        self.choose(added_tables=checked.added_tables)
 
     def _read(self, sources: list[Source]) -> None:
         tables = self._tables()
         self.sources = sources
         held = {name: role for name, role in self.options.roles.items() if name in {s.name for s in sources}}
-        self.options = self.options.model_copy(update={"roles": held})
+        labels = {file_label(source, sources) for source in sources}
+        added = {label: name for label, name in self.options.added_tables.items() if label in labels}
+        self.options = self.options.model_copy(update={"roles": held, "added_tables": added})
         self._find_roles()
         if self._tables() != tables:
             # Corrections were made for the earlier tables.
             unset = dict.fromkeys(("orientation", "units", "cutoff", "sheet", "id_column"))
             same_study = tables & self._tables()
-            self.options = self.options.model_copy(update=unset) if same_study else ReadOptions(roles=held)
+            self.options = (
+                self.options.model_copy(update=unset)
+                if same_study
+                else ReadOptions(roles=held, added_tables=added)
+            )
         self._build()
         if self.problem and self.options != ReadOptions() and _makes_a_study(sources):
             self.refusals.append(f"The options were reset, because they no longer fit. {self.problem}")
@@ -103,13 +123,15 @@ class Uploads:
 
     def _find_roles(self) -> None:
         try:
-            roles = assign_roles(self.sources, (), ReadOptions(roles=self.options.roles))
-            self.roles = {source: roles.of(source) for source in self.sources}
+            main, added = split_off_added(self.sources, self.options.added_tables)
+            roles = assign_roles(main, (), ReadOptions(roles=self.options.roles))
+            self.roles = {source: roles.of(source) for source in main}
+            self.roles |= {source: f"added as {name}" for name, files in added.items() for source in files}
         except InputError:
             self.roles = {}
 
     def _tables(self) -> set[str]:
-        return {source.sha256 for source, role in self.roles.items() if "table" in role}
+        return {source.sha256 for source, role in self.roles.items() if is_main_table(role)}
 
     def _build(self) -> None:
         self.readings += 1
@@ -120,6 +142,10 @@ class Uploads:
                 self.study_options = self.options
             except InputError as error:
                 self.problem = error.with_traceback(None)
+
+
+def is_main_table(role: str) -> bool:
+    return role.partition(",")[0] == "table"
 
 
 def _makes_a_study(sources: list[Source]) -> bool:

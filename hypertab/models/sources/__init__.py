@@ -1,0 +1,1 @@
+"""Several sources for one prediction: the taxa, added tables and covariates."""
