@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from hypertab.design.preparation import prepare
@@ -30,6 +31,13 @@ def several_studies(count=3, subjects=30, **how):
     parts = [simulate_study(subjects, seed=seed, **how) for seed in range(count)]
     metadata = [part.metadata.assign(study=f"study_{seed}") for seed, part in enumerate(parts)]
     return study_of(pd.concat(part.counts for part in parts), pd.concat(metadata))
+
+
+def metabolites(study, effect=1.5, seed=0):
+    """Simulated concentrations of 30 compounds, of which m0 and m1 are higher in cases."""
+    logs = np.random.default_rng(seed).normal(size=(len(study.table), 30))
+    logs[:, :2] += effect * (study.metadata["diagnosis"] == "case").to_numpy()[:, None]
+    return pd.DataFrame(np.exp(2 * logs), study.table.index, [f"m{number}" for number in range(30)])
 
 
 def quick(**settings):

@@ -1,6 +1,6 @@
 """What each source adds to the others, on the same held-out samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,8 @@ class SourceComparison:
 
     def gain(self, source: str) -> tuple[Estimate, float]:
         with_it, without = self.scores(self.together), self.scores(self.without[source])
-        return paired_difference(with_it, without, self.results.evidence)
+        # The two sides share a model, and so much of their luck: here the repeats may count as folds.
+        return paired_difference(with_it, without, replace(self.results.evidence, repeats=1))
 
     def roc(self, folds: Folds, code: int) -> np.ndarray:
         return curves.roc_of(self.results.dataset.y, self.rows, folds, code)

@@ -1,11 +1,10 @@
 """Published studies as their raw files, and made-up inputs that once gave a false result."""
 
-import numpy as np
 import pytest
 
 from hypertab.design.preparation import prepare
 from hypertab.design.statement import design_facts
-from hypertab.evaluation.analyses import scores_by_inputs
+from hypertab.evaluation.source_gains import against_confounders
 from hypertab.io import load_study
 from hypertab.settings import Settings
 from tests.studies import evaluate
@@ -83,8 +82,8 @@ def test_gevers(shared):
         "HOST_SUBJECT_ID",
         ["AGE", "SEX", "read depth"],
     )
-    scores = scores_by_inputs(evaluate(study, False, **design, confounders="ANTIBIOTICS,AGE,SEX"))
-    assert np.mean(scores["both"] - scores["covariates"]) > 0.15
+    comparison = against_confounders(evaluate(study, False, **design, confounders="ANTIBIOTICS,AGE,SEX"))
+    assert comparison.gain("taxa")[0].value > 0.15
 
 
 def test_david(shared):

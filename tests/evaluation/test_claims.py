@@ -16,10 +16,12 @@ CHECKS = [
     ("studies: each with markers of its own", 20, {"it holds in a new study": (0, 0.1)}),
     ("studies: shared markers", 6, {"it holds in a new study": (0.6, 1)}),
     (
-        "side claims",
-        6,
-        dict.fromkeys(["the microbiome adds to the confounders", "borrowing helps"], (0, 0.17)),
+        "adds: the microbiome mirrors a marker",
+        10,
+        {"the microbiome adds": (0, 0.1), "it adds sensitivity": (0, 0.1)},
     ),
+    ("adds: both tell of the outcome", 4, {"the microbiome adds": (0.5, 1)}),
+    ("side claims", 6, {"borrowing helps": (0, 0.17)}),
     ("importance: no signal", 10, {"a noise taxon is named": (0, 0.1)}),
     (
         "importance: with a signal",

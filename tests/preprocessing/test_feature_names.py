@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
@@ -11,11 +10,10 @@ from hypertab.simulation import simulate_study
 STUDY = simulate_study(30)
 
 
-@pytest.mark.parametrize("covariates", [[], ["years"]])
 @pytest.mark.parametrize("transform", TRANSFORM_LABELS)
-def test_every_column_has_its_own_name_after_its_source(transform, covariates):
-    table = STUDY.counts.assign(never_seen=0, **{name: np.arange(30) for name in covariates})
-    model = make_model("ridge", transform=transform, covariates=covariates)
+def test_every_column_has_its_own_name_after_its_source(transform):
+    table = STUDY.counts.assign(never_seen=0)
+    model = make_model("ridge", transform=transform)
     with pytest.raises(NotFittedError):
         model[:-1].get_feature_names_out()
     model.fit(table, STUDY.metadata["diagnosis"])
@@ -28,13 +26,12 @@ def test_every_column_has_its_own_name_after_its_source(transform, covariates):
 
 
 def test_the_names_of_views_say_what_each_column_holds_even_when_they_clash():
-    table = pd.DataFrame({"a": [1, 0], "b": [3, 7], "Blautia (genus)": [0, 9], "presence of a": [20, 60]})
+    table = pd.DataFrame({"a": [1, 0], "b": [3, 7], "Blautia (genus)": [0, 9]})
     lineages = {"a": "g__Blautia;s__obeum", "b": "g__Blautia;s__producta"}
-    prepare = make_model("hypertab", lineages=lineages, covariates=["presence of a"])["prepare"]
+    prepare = make_model("hypertab", lineages=lineages)["prepare"]
     views = pd.DataFrame(prepare.fit_transform(table), columns=prepare.get_feature_names_out())
     assert views.columns.is_unique
     assert views["presence of a"].tolist() == [1, 0]
     assert views["square root of a"].tolist() == [0.5, 0]
     assert views["square root of Blautia (genus)"].tolist() == [0, 0.75]
     assert views["presence of Blautia (genus) (2)"].tolist() == [1, 1]
-    assert views["presence of a (2)"].tolist() == [-1, 1]

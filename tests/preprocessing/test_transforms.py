@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import arrays
 from hypertab.errors import InputError
 from hypertab.preprocessing.ancombc import AncomBC, outcome_design, run_ancombc
 from hypertab.preprocessing.compositional import CenteredLogRatio, Proportions
-from hypertab.preprocessing.covariates import WithCovariates
 from hypertab.preprocessing.filters import FeatureFilter
+from hypertab.preprocessing.normal_scores import NormalScores
 from hypertab.preprocessing.pipeline import make_preprocessing
 from hypertab.simulation import simulate_study
 
@@ -99,9 +99,16 @@ def test_ancombc_recovers_a_fold_change_despite_a_depth_that_follows_the_class()
     assert 0 not in AncomBC().fit(counts, case).reference_
 
 
-def test_covariates_are_filled_and_scaled_from_training_rows_and_are_no_part_of_the_composition():
-    steps = WithCovariates(make_preprocessing("proportions"), ["age"])
-    steps.fit(pd.DataFrame({"a": [1, 3, 2], "b": [3, 1, 2], "age": [10, 20, 30]}))
-    new = steps.transform(pd.DataFrame({"a": [1, 1], "b": [1, 1], "age": [np.nan, 1000]}))
-    np.testing.assert_allclose(new[:, :2], 0.5)
-    np.testing.assert_allclose(new[:, 2], [0, 980 / np.std([10, 20, 30])], rtol=1e-5)
+@given(
+    st.lists(st.integers(1, 50), min_size=3, max_size=30),
+    st.lists(st.integers(1, 60), min_size=1, max_size=5),
+)
+def test_normal_scores_keep_the_order_and_know_no_scale(trained, new):
+    def scores(change):
+        fitted = NormalScores().fit(change(pd.DataFrame({"marker": [*trained, np.nan]})))
+        return fitted.transform(change(pd.DataFrame({"marker": [*sorted(new), np.nan]})))["marker"]
+
+    plain = scores(lambda table: table)
+    assert np.isfinite(plain).all()
+    assert plain[:-1].is_monotonic_increasing
+    assert plain.equals(scores(np.log))
