@@ -75,6 +75,8 @@ def check_numbers(profile: np.ndarray, values: np.ndarray, columns: np.ndarray) 
         reason = f"{outside:.0%} of its values lie far outside the training range"
     elif two_sided and not new[3].any() and (len(values) >= 5 or known >= 20):
         reason = f"none of its values is negative, where {negative.mean():.0%} of the training values were"
+    elif not negative.any() and new[3].mean() > 0.1:
+        reason = f"{new[3].mean():.0%} of its values are negative, and no training value was"
     elif len(values) >= 5 and np.nanmedian(new[2] / spread) < 0.05 and np.nanmedian(new[2]) > 0:
         reason = "its values hardly vary, beside the training values"
     else:
