@@ -51,7 +51,7 @@ def _block_steps(X: np.ndarray, block: slice) -> tuple[np.ndarray, ...]:
     octiles = (cuts[column] == threshold[:, None]).sum(axis=1)
     packed = np.packbits(columns[column] > threshold[:, None], axis=1)
     raised = columns > least
-    graded = (raised & (columns < most)).any(axis=1)
+    graded = np.asarray((raised & (columns < most)).any(axis=1))
     return block.start + column, threshold, octiles, packed, np.packbits(raised, axis=1), graded
 
 
@@ -124,7 +124,7 @@ def fit_rank_targets(
     likeness, falls = np.zeros((len(weight), len(weight)), np.float32), []
     for pick in picks:
         known = np.unpackbits(steps.packed[pick], axis=1, count=len(weight)) * np.sqrt(worth[pick, None])
-        hidden = known.T @ known
+        hidden: np.ndarray = known.T @ known
         half = hidden.diagonal() / 2
         # The product becomes minus half the distance in place: these are the largest arrays of a fit.
         hidden -= half
