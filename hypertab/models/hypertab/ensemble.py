@@ -12,7 +12,7 @@ from hypertab.models.held_out import deal_folds
 from hypertab.models.hypertab.encoding import Encoding, learn_encoding
 from hypertab.models.hypertab.hypernetwork_training import Examples, choose_device, train
 from hypertab.models.hypertab.hyperparameters import Plan
-from hypertab.models.hypertab.masks import covering_masks, draw_masks, evidence
+from hypertab.models.hypertab.masks import covering_masks, draw_masks, screen
 from hypertab.models.hypertab.network import AlignedHypernetwork, Hypernetwork, PaperHypernetwork
 from hypertab.models.hypertab.rank_targets import RankTargets, fit_rank_targets, learn_steps
 from hypertab.models.hypertab.targets import Targets
@@ -133,10 +133,8 @@ def _fit_trained(
     included = ((team[order] != np.arange(plan.teams)[:, None]) | (plan.teams == 1)).astype(np.float32)
     shuffled = outcome[:, order].astype(np.float32)
 
-    screen, encoded = learn_encoding(X, order, plan.ramps if plan.ramped_evidence else 0)
-    varying = screen.gain[:: screen.pieces, 0] > 0
+    t, varying = screen(X, order, shuffled, included, plan.ramps if plan.ramped_evidence else 0)
     usable = np.flatnonzero(varying | ~varying.any())
-    t = evidence(encoded, shuffled, included).reshape(plan.teams, -1, screen.pieces).max(axis=2)
     teams_of = [np.arange(family.count) % plan.teams for family in plan.families]
     masks = [
         usable[draw_masks(family, team_of, t[:, usable], rng)]

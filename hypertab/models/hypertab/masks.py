@@ -1,13 +1,28 @@
 """Choose the columns that each target network sees."""
 
 import numpy as np
+from sklearn.utils import gen_batches
 
+from hypertab.models.hypertab.encoding import learn_encoding
 from hypertab.models.hypertab.hyperparameters import Family
 
 _SHARPNESS = 0.5
 # Past this |t| a column is surely real. Its odds then grow slowly, or it would crowd out all others.
 _SURE = 4.0
 _TAIL = 2
+_BLOCK_VALUES = 2**19  # encoded at a time, so that a large table is never copied whole
+
+
+def screen(
+    X: np.ndarray, order: np.ndarray, outcome: np.ndarray, included: np.ndarray, ramps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's largest |t| over its pieces, as (teams, columns), and whether it varies at all."""
+    t, varying = [], []
+    for block in gen_batches(X.shape[1], max(1, _BLOCK_VALUES // len(X))):
+        encoding, encoded = learn_encoding(X[:, block], order, ramps)
+        t.append(evidence(encoded, outcome, included).reshape(len(included), -1, encoding.pieces).max(axis=2))
+        varying.append(encoding.gain[:: encoding.pieces, 0] > 0)
+    return np.hstack(t), np.concatenate(varying)
 
 
 def evidence(encoded: np.ndarray, outcome: np.ndarray, included: np.ndarray) -> np.ndarray:
