@@ -75,7 +75,7 @@ def _sensitivities(comparison: SourceComparison, code: int, specificity: float) 
     rows += [
         {
             "Source": f"Gain: {source_name(comparison, source)} over {others_name(comparison, source)}",
-            "Sensitivity": f"{comparison.sensitivity_gain(source, code, specificity):+.0%}",
+            "Sensitivity": f"{comparison.sensitivity_gain(source, code, specificity):+z.0%}",
         }
         for source in comparison.without
     ]

@@ -1,5 +1,7 @@
 """Does the microbiome add anything? Asked of a second table, and of a clinical marker."""
 
+import re
+
 from tests.browser.test_journeys import train_without
 
 SLOW_MODELS = ("Random forest", "XGBoost", "Support vector machine")
@@ -14,7 +16,7 @@ def test_a_metabolome_is_offered_named_compared_and_predicted_from(visitor, shar
     visitor.click("Use mtb.tsv.gz as an added table")
     visitor.sees("Added: mtb, with 277 samples")
     visitor.unfold("Corrections and options")
-    name = visitor.page.get_by_label("Add mtb.tsv.gz under the name")
+    name = visitor.page.get_by_label(re.compile("Add mtb.* under the name"))
     name.fill("metabolites")
     name.press("Enter")
     visitor.sees("Added: metabolites")
