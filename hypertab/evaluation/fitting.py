@@ -43,7 +43,7 @@ def _result(dataset: Dataset, settings: Settings, fit: Fit, explain: bool) -> Fi
             return FitResult(key, differential=differential_abundance(dataset, split.train))
     with one_thread(key.model):
         started = time.perf_counter()
-        model, params = fitted_model(dataset, settings, fit)
+        model, params = _fitted_model(dataset, settings, fit)
         if key.purpose == "final":
             return FitResult(key, params, model=dump_model(model))
         table = dataset.table(split.test, key.inputs)
@@ -72,16 +72,11 @@ def _result(dataset: Dataset, settings: Settings, fit: Fit, explain: bool) -> Fi
     return replace(result, importance=importance, ensemble=ensemble)
 
 
-def fitted_model(
-    dataset: Dataset, settings: Settings, fit: Fit, tuned: dict[str, Any] | None = None
-) -> tuple[Any, dict[str, Any]]:
-    """The model and its parameters. `tuned` is what an earlier tuning of this fit chose."""
+def _fitted_model(dataset: Dataset, settings: Settings, fit: Fit) -> tuple[Any, dict[str, Any]]:
+    """The model and its parameters."""
     key, split, seed = fit.key, fit.split, split_seed(settings, fit.split)
-    y, params = dataset.y if fit.y is None else fit.y, fit.params if tuned is None else tuned
-    with one_thread(key.model):
-        if settings.tune and not params and tuned is None and key.inputs != "covariates":
-            params = tune(dataset, settings, key.model, split.train, y, key.inputs, seed)
-        rows = split.training_rows
-        return train(
-            dataset, settings, key.model, rows, y, inputs=key.inputs, seed=seed, params=params
-        ), params
+    y, params = dataset.y if fit.y is None else fit.y, dict[str, Any](fit.params)
+    if settings.tune and not params and key.inputs != "covariates":
+        params = tune(dataset, settings, key.model, split.train, y, key.inputs, seed)
+    rows = split.training_rows
+    return train(dataset, settings, key.model, rows, y, inputs=key.inputs, seed=seed, params=params), params

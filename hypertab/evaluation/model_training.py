@@ -18,6 +18,7 @@ from hypertab.models.held_out import fit_with_groups
 from hypertab.models.registry import make_model
 from hypertab.models.sources.combination import combination_in, combined
 from hypertab.models.sources.covariate_model import covariate_model
+from hypertab.preprocessing.covariates import WithCovariates
 from hypertab.preprocessing.normal_scores import NormalScores
 from hypertab.settings import Settings
 
@@ -41,6 +42,7 @@ def train(
     inputs: Inputs,
     seed: int,
     params: Mapping[str, Any],
+    as_format_1: bool = False,
 ) -> Any:
     """Fit the whole pipeline on `rows` alone. `y` has an entry for every row of the dataset."""
     table = dataset.table(rows, inputs, as_counts=settings.transform == "ancombc")
@@ -71,6 +73,8 @@ def train(
     if covariates := dataset.covariate_table(inputs).columns.tolist():
         others[COVARIATES] = covariate_model(dataset.task), covariates
     taxa = table_model(dataset.units, dataset.lineages, settings.transform)
+    if as_format_1 and covariates:
+        taxa, others = taxa.set_params(prepare=WithCovariates(taxa["prepare"], covariates)), {}
     return fit_with_groups(combined(dataset.task, taxa, others, seed), table, y[rows], dataset.groups[rows])
 
 

@@ -1,26 +1,37 @@
-"""The step with which models saved by version 0.1 put their covariates beside the taxa."""
+"""The step with which the models of format-1 runs put their covariates beside the taxa."""
 
 from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from hypertab.preprocessing.base import TableTransformer, as_values
 
 
 class WithCovariates(TableTransformer):
-    """It is only ever loaded, and never fitted."""
-
-    taxa_: Pipeline
-    scaler_: Pipeline
+    """Send taxa through `taxa`, and append the `covariates` columns, filled in and standardised."""
 
     def __init__(self, taxa: Pipeline, covariates: Sequence[str]) -> None:
         self.taxa = taxa
         self.covariates = covariates
 
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        taxa, covariates = self._split(X)
+        self.taxa_ = clone(self.taxa).fit(taxa, y)
+        self.scaler_ = make_pipeline(
+            SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
+        ).fit(covariates)
+        return self
+
     def transform(self, X: pd.DataFrame) -> np.ndarray:
+        taxa, covariates = self._split(X)
+        return np.hstack([self.taxa_.transform(taxa), self.scaler_.transform(covariates)])
+
+    def _split(self, X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
         columns = list(self.covariates)
-        return np.hstack(
-            [self.taxa_.transform(X.drop(columns=columns)), self.scaler_.transform(as_values(X[columns]))]
-        )
+        return X.drop(columns=columns), as_values(X[columns])

@@ -97,13 +97,14 @@ def like_with_like(results: Results, model: str, source: str) -> tuple[np.ndarra
     """The merit of the votes of the networks that see a taxon; that of the others; and the others' weights.
 
     Networks with large masks both see more taxa and vote differently. So each one that sees the taxon is set
-    against those of its own kind and fold that do not.
+    against those of its own kind and fold that do not. Broad networks are left out, as their votes differ by
+    their many other taxa.
     """
     holding, others, weights = [np.empty(0)], [np.empty(0)], [np.empty(0)]
     for ensemble in results.ensembles[model]:
         y, holds, kinds = results.dataset.y[ensemble.rows], ensemble.targets_holding(source), ensemble.kinds
         merit = _votes(results, ensemble, y) - (y[:, None] if results.dataset.continuous else 0)
-        for kind in np.intersect1d(kinds[holds], kinds[~holds]):
+        for kind in np.intersect1d(np.intersect1d(kinds[holds], kinds[~holds]), ensemble.telling_kinds):
             holding.append(merit[:, holds & (kinds == kind)].ravel())
             others.append(merit[:, ~holds & (kinds == kind)].ravel())
             weights.append(np.full(others[-1].size, holding[-1].size / others[-1].size))
@@ -115,7 +116,12 @@ def by_taxon(results: Results, model: str, source: str) -> list[Block]:
     name, continuous = source_name(results, source), results.dataset.continuous
     holding, others, weights = like_with_like(results, model, source)
     if not holding.size:
-        return [Note(f"Networks of one kind all see {name}, or none does, so there is nothing to compare.")]
+        return [
+            Note(
+                f"Of the networks that see only a few features, all see {name} or none does, so there is "
+                "nothing to compare."
+            )
+        ]
 
     def record(votes: np.ndarray, weights: np.ndarray | None = None) -> str:
         if continuous:
@@ -132,8 +138,8 @@ def by_taxon(results: Results, model: str, source: str) -> list[Block]:
     better = "crowd closer to zero" if continuous else "vote further to the right"
     return [
         Note(
-            f"{share:.0%} of the networks see {name}. They {record(holding)}; others of the same kind "
-            f"{record(others, weights)}."
+            f"{share:.0%} of the networks see {name}. Those with few other features {record(holding)}; "
+            f"others of the same kind {record(others, weights)}."
         ),
         Chart(
             "votes_by_taxon",

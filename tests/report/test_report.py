@@ -139,7 +139,7 @@ def test_the_report_counts_what_each_step_cost():
         ),
         (
             {"borrow_for": "study_0", "confounders": ("age",), "covariates": ("sex",)},
-            ["Is it just the covariates"],
+            ["Is it just the confounders", "What does each source add", "ROC curves by source"],
         ),
         (
             {"learning_curve": True, "mask_grid": True, "tune": True, "trials": 2},

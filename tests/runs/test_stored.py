@@ -82,7 +82,10 @@ def test_an_unfinished_run_of_format_1_is_finished_without_mixing_or_losing_a_fi
     fits = {file.name: file.read_bytes() for file in folder.glob("fits/*")}
     run = evaluate(settings=folder / "settings.json", out=folder, jobs=1)
     assert {file.name: file.read_bytes() for file in folder.glob("earlier-1/fits/*")} == fits
-    pd.testing.assert_frame_equal(run.predictions, expected, check_dtype=False, atol=1e-3)
+    same = ["sample_id", "model", "repeat", "fold", "truth"]
+    pd.testing.assert_frame_equal(run.predictions[same], expected[same], check_dtype=False)
+    afresh = evaluate(settings=folder / "settings.json", out=tmp_path / "afresh", jobs=1)
+    pd.testing.assert_frame_equal(run.predictions, afresh.predictions)
     assert load_run(folder).folder.record()["format"] == FORMAT
 
 

@@ -13,6 +13,7 @@ from hypertab.preprocessing.pipeline import column_sources
 
 PUSHES_KEPT = 15
 _BATCH = 100
+_TELLING_SIZE = 30
 
 
 def has_ensemble(model: Any) -> bool:
@@ -82,11 +83,21 @@ class Ensemble:
     """Equal for targets of one kind. Runs of format 1 lack it."""
 
     @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.holds[:, 0], minlength=self.votes.shape[1])
+
+    @property
+    def telling_kinds(self) -> np.ndarray:
+        """Those whose masks are small enough for one taxon to show in a vote."""
+        typical = pd.Series(self.sizes).groupby(self.kinds).median()
+        return typical.index[typical <= max(_TELLING_SIZE, typical.min())].to_numpy()
+
+    @property
     def kinds(self) -> np.ndarray:
         """The families or, failing those, whether each mask is nearer the largest or the smallest."""
         if self.families is not None:
             return self.families
-        sizes = np.bincount(self.holds[:, 0], minlength=self.votes.shape[1])
+        sizes = self.sizes
         return (sizes**2 > sizes.min() * sizes.max()) & (sizes.max() > 2 * sizes.min())
 
     def margins(self, codes: np.ndarray, rivals: np.ndarray | None = None) -> np.ndarray:
