@@ -64,7 +64,7 @@ def main():
     table = pd.DataFrame(rows).T[["auroc", "log_loss", "r2"]].rename_axis(["variant", "cohort"])
     change = table.sub(table.loc["all of it"], level="cohort").groupby("variant", sort=False)
     print(table.loc["all of it"].agg(["mean", "count"]).round(4).to_string())
-    print(change.mean().join(change.sem(), rsuffix="_se").round(4).to_string())
+    print(change.mean().join(change.sem().add_suffix("_se")).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -250,6 +250,8 @@ def test_nothing_to_learn_gives_a_constant_answer():
     X, value = planted(NARROW)
     p = HyperTabClassifier(random_state=0).fit(np.ones_like(X), np.arange(len(X)) % 2).predict_proba(X)
     np.testing.assert_allclose(p, 0.5, atol=0.1)
+    flat = HyperTabRegressor(**QUICK).fit(np.ones_like(X), value)
+    np.testing.assert_allclose(flat.feature_contributions(X), 0)
     np.testing.assert_allclose(HyperTabRegressor(**QUICK).fit(X, np.full_like(value, 7)).predict(X), 7)
 
 

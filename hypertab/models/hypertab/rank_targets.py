@@ -97,7 +97,7 @@ class RankTargets(NamedTuple):
             usual = _distances(known, mean, weight)
             moved = _distances(known, above, weight) - usual
             moved[np.abs(moved) < 1e-9] = 1e-9
-            slope = np.exp(-fall * usual) * np.expm1(-fall * moved) / moved
+            slope = (np.exp(-fall * (usual + moved)) - np.exp(-fall * usual)) / moved
             first = weight[:, None] * (1 - 2 * known)
             pulls = np.stack([first @ (slope * second[:, None]) for second in self.second], axis=2)
             columns, starts = np.unique(self.column[steps], return_index=True)
