@@ -109,6 +109,14 @@ def test_probabilities_are_about_as_sure_as_they_should_be(shift):
     assert losses[1] < min(losses.values()) + 0.02
 
 
+def test_a_long_table_of_noise_is_not_learned_by_heart():
+    y = np.arange(1500) % 2
+    X = np.random.default_rng(0).normal(size=(1500, WIDE))
+    model = HyperTabClassifier(steps=1, random_state=0).fit(X, y)
+    ranked = model.target_logits(X)[:, model.mask_families_ == 1, 1].mean(axis=1)
+    assert roc_auc_score(y, ranked) < 0.98
+
+
 def test_calibration_on_noise_neither_reverses_nor_ties_the_samples():
     y = np.arange(60) % 3 == 0
     for seed in range(10):

@@ -15,6 +15,8 @@ from sklearn.utils import gen_batches
 
 _STEPS = 7
 _PENALTY = 0.3  # for a fall of 1
+# On a long table a fixed penalty fits the noise, and what sets pooled studies apart. So it grows.
+_LONG, _PENALTY_A_SAMPLE = 500, 0.004
 _LEAST_VARIANCE = 0.01
 _BLOCK_VALUES = 2**17  # sorted at a time, which stays in the processor's cache
 
@@ -132,7 +134,8 @@ def fit_rank_targets(
         falls.append(fall / max(-2 * float(hidden.mean()), 1e-3))
         hidden *= 2 * falls[-1]
         likeness += np.exp(hidden, out=hidden)
-    second, held_out = _ridge(likeness / len(masks), goal, fall * _PENALTY / weight, subject)
+    penalty = fall * (_PENALTY + _PENALTY_A_SAMPLE * max(0, len(weight) - _LONG))
+    second, held_out = _ridge(likeness / len(masks), goal, penalty / weight, subject)
     every = np.concatenate(picks)
     targets = RankTargets(
         np.cumsum([len(pick) for pick in picks]),
