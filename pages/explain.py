@@ -19,9 +19,7 @@ def inside() -> None:
     section(vote_charts.introduction, results, model)
     section(vote_charts.by_class, results, model, choose_class(results))
     sources = kept(vote_charts.sources_by_influence, results, model)
-    source = st.selectbox(
-        f"Split the networks by whether they see this {noun}", sources, format_func=name, width=480
-    )
+    source = st.selectbox(f"See the votes with and without this {noun}", sources, format_func=name, width=480)
     section(vote_charts.by_taxon, results, model, source)
 
 

@@ -66,7 +66,7 @@ def _result(dataset: Dataset, settings: Settings, fit: Fit, explain: bool) -> Fi
                 model, table = combination.models_[0], combination.tables(table)[0]
                 predicted = result.by_source.alone[0]
             inside = split.repeat == 1 and has_ensemble(model)
-            ensemble = record_ensemble(model, table, split.test, predicted) if inside else None
+            ensemble = record_ensemble(model, table, split.test, predicted, y) if inside else None
         except Exception as error:
             return replace(result, failure=failure_text(error))
     return replace(result, importance=importance, ensemble=ensemble)

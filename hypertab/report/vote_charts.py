@@ -1,10 +1,12 @@
 """Inside HyperTab: the votes of its target networks on held-out samples."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from hypertab.design.outcome import to_own_units
-from hypertab.evaluation.explain.votes import Ensemble, pushed_class
+from hypertab.evaluation.explain.votes import Ensemble, margins, merit, pushed_class
 from hypertab.evaluation.run_results import Results
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
@@ -81,71 +83,89 @@ def by_class(results: Results, model: str, code: int) -> Chart:
 
 def _votes(results: Results, ensemble: Ensemble, codes: np.ndarray) -> np.ndarray:
     """(samples, targets): the estimates, or the votes for each sample's class in `codes`."""
-    return ensemble.votes[..., 0] if results.dataset.continuous else ensemble.margins(codes)
+    return ensemble.votes[..., 0] if results.dataset.continuous else margins(ensemble.votes, codes)
 
 
-def _split(
-    name: str, holding: np.ndarray, others: np.ndarray, weights: np.ndarray | None = None
-) -> list[Series]:
+def _split(name: str, holding: np.ndarray, others: np.ndarray) -> list[Series]:
     return [
-        Series("Others of the same kind", GREY, others, weights=weights),
+        Series("Others of the same kind", GREY, others),
         Series(f"Networks that see {name}", _HOLDS, holding),
     ]
 
 
-def like_with_like(results: Results, model: str, source: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The merit of the votes of the networks that see a taxon; that of the others; and the others' weights.
+def with_and_without(results: Results, model: str, source: str) -> tuple[np.ndarray, np.ndarray]:
+    """The merit of the votes of the networks that see a taxon, and of the same votes with the taxon hidden.
 
-    Networks with large masks both see more taxa and vote differently. So each one that sees the taxon is set
-    against those of its own kind and fold that do not. Broad networks are left out, as their votes differ by
-    their many other taxa.
+    Other networks would not do for the comparison: they also differ in all their other taxa.
     """
-    holding, others, weights = [np.empty(0)], [np.empty(0)], [np.empty(0)]
-    for ensemble in results.ensembles[model]:
-        y, holds, kinds = results.dataset.y[ensemble.rows], ensemble.targets_holding(source), ensemble.kinds
-        merit = _votes(results, ensemble, y) - (y[:, None] if results.dataset.continuous else 0)
-        for kind in np.intersect1d(np.intersect1d(kinds[holds], kinds[~holds]), ensemble.telling_kinds):
-            holding.append(merit[:, holds & (kinds == kind)].ravel())
-            others.append(merit[:, ~holds & (kinds == kind)].ravel())
-            weights.append(np.full(others[-1].size, holding[-1].size / others[-1].size))
-    return np.concatenate(holding), np.concatenate(others), np.concatenate(weights)
+    shown, hidden = [np.empty(0)], [np.empty(0)]
+    for each in results.ensembles[model]:
+        if source not in each.sources or each.hidden is None or each.merit_without is None:
+            continue
+        own = each.hidden[:, 1] == each.sources.index(source)
+        votes = each.votes[each.probed][:, each.hidden[own, 0]]
+        shown.append(merit(votes, results.dataset.y[each.rows[each.probed]]).ravel())
+        hidden.append(each.merit_without[:, own].ravel())
+    return np.concatenate(shown), np.concatenate(hidden)
 
 
 def by_taxon(results: Results, model: str, source: str) -> list[Block]:
-    """The votes of the networks whose mask holds a taxon, against the others'."""
-    name, continuous = source_name(results, source), results.dataset.continuous
-    holding, others, weights = like_with_like(results, model, source)
-    if not holding.size:
+    """The votes of the networks whose mask holds a taxon, with it and without it."""
+    name = source_name(results, source)
+    if results.ensembles[model][0].hidden is None:
+        return _by_taxon_in_format_1(results, model, source)
+    shown, hidden = with_and_without(results, model, source)
+    if not shown.size:
         return [
             Note(
-                f"Of the networks that see only a few features, all see {name} or none does, so there is "
-                "nothing to compare."
+                f"Only the broad networks see {name}, as one among many taxa, so it shows in no single vote."
             )
         ]
+    series = [Series(f"With {name} hidden", GREY, hidden), Series(f"With {name}", _HOLDS, shown)]
+    return _compared(results, name, series, "with it hidden, the same networks")
 
-    def record(votes: np.ndarray, weights: np.ndarray | None = None) -> str:
+
+def _by_taxon_in_format_1(results: Results, model: str, source: str) -> list[Block]:
+    """Such a run holds only the votes as they were cast, so other networks of the same kind stand in."""
+    holding, others, weights = [np.empty(0)], [np.empty(0)], [np.empty(0)]
+    for ensemble in results.ensembles[model]:
+        holds, kinds = ensemble.targets_holding(source), ensemble.kinds
+        merits = merit(ensemble.votes, results.dataset.y[ensemble.rows])
+        for kind in np.intersect1d(kinds[holds], kinds[~holds]):
+            holding.append(merits[:, holds & (kinds == kind)].ravel())
+            others.append(merits[:, ~holds & (kinds == kind)].ravel())
+            weights.append(np.full(others[-1].size, holding[-1].size / others[-1].size))
+    name = source_name(results, source)
+    if len(holding) == 1:
+        return [Note(f"Networks of one kind all see {name}, or none does, so there is nothing to compare.")]
+    rest, own = _split(name, np.concatenate(holding), np.concatenate(others))
+    return _compared(
+        results, name, [replace(rest, weights=np.concatenate(weights)), own], "others of the same kind"
+    )
+
+
+def _compared(results: Results, name: str, series: list[Series], rivals: str) -> list[Block]:
+    continuous = results.dataset.continuous
+
+    def record(votes: Series) -> str:
         if continuous:
-            return f"miss by {np.average(np.abs(votes), weights=weights):.3g} on average"
-        right, mean = np.average([votes > 0, votes], axis=1, weights=weights)
+            return f"miss by {np.average(np.abs(votes.values), weights=votes.weights):.3g} on average"
+        right, mean = np.average([votes.values > 0, votes.values], axis=1, weights=votes.weights)
         return f"lean the right way in {right:.0%} of votes, by {mean:+.2f} on average"
 
-    share = np.mean(np.concatenate([each.targets_holding(source) for each in results.ensembles[model]]))
     axis = (
         f"Error in {results.modelled_outcome}"
         if continuous
         else "← wrong · vote for the true class (logit) · right →"
     )
-    better = "crowd closer to zero" if continuous else "vote further to the right"
+    better = "crowd closer to zero" if continuous else "lie further to the right"
     return [
-        Note(
-            f"{share:.0%} of the networks see {name}. Those with few other features {record(holding)}; "
-            f"others of the same kind {record(others, weights)}."
-        ),
+        Note(f"The networks that see {name} {record(series[1])}; {rivals} {record(series[0])}."),
         Chart(
             "votes_by_taxon",
             f"Votes with and without {name}",
-            plots.histograms(_split(name, holding, others, weights), axis, "Share of votes", 0),
-            f"If this feature carries a signal that others cannot replace, the orange networks {better}.",
+            plots.histograms(series, axis, "Share of votes", 0),
+            f"If this feature carries a signal, the orange votes {better}.",
         ),
     ]
 
@@ -211,7 +231,7 @@ def _against_runner_up(results: Results, ensemble: Ensemble, at: int) -> tuple[n
     rivals = np.where(
         np.arange(ensemble.predicted.shape[1]) == codes[:, None], -1, ensemble.predicted
     ).argmax(axis=1)
-    return ensemble.margins(codes, rivals)[at], results.dataset.classes[rivals[at]]
+    return margins(ensemble.votes, codes, rivals)[at], results.dataset.classes[rivals[at]]
 
 
 def _find(results: Results, model: str, row: int) -> tuple[Ensemble, int]:

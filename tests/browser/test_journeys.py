@@ -113,7 +113,7 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
         ("Inside HyperTab", "Votes with and without"),
     )
     assert visitor.page.locator(".js-plotly-plot .bars .point").count() == 4 * 40
-    visitor.pick("Split the networks", "Fusobacterium nucleatum")
+    visitor.pick("See the votes with and without", "Fusobacterium nucleatum")
     visitor.sees("Votes with and without Fusobacterium nucleatum")
     tour(
         visitor,

@@ -3,9 +3,10 @@ import pytest
 
 from hypertab.evaluation import analyses
 from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
+from hypertab.evaluation.explain.votes import margins
 from hypertab.evaluation.stats import curves
 from hypertab.io import load_study
-from hypertab.report.vote_charts import like_with_like
+from hypertab.report.vote_charts import with_and_without
 from hypertab.resources import SAMPLE_DATA
 from hypertab.simulation import INFORMATIVE_COLUMN, PLANTED
 from tests.studies import evaluate, several_studies, simulated
@@ -72,7 +73,7 @@ def test_a_vote_leans_the_right_way_just_when_the_network_picks_the_true_class()
     results = evaluate(study, models=("hypertab",))
     for each in results.ensembles["hypertab"]:
         y = results.dataset.y[each.rows]
-        np.testing.assert_array_equal(each.margins(y) > 0, each.votes.argmax(axis=2) == y[:, None])
+        np.testing.assert_array_equal(margins(each.votes, y) > 0, each.votes.argmax(axis=2) == y[:, None])
 
 
 def test_the_votes_with_and_without_a_taxon_agree_with_its_importance(shared):
@@ -80,8 +81,8 @@ def test_the_votes_with_and_without_a_taxon_agree_with_its_importance(shared):
     results = evaluate(study, target="label", models=("hypertab",), repeats=3)
 
     def gap(feature):
-        holding, others, weights = like_with_like(results, "hypertab", feature)
-        return holding.mean() - np.average(others, weights=weights) if holding.size else 0
+        shown, hidden = with_and_without(results, "hypertab", feature)
+        return (shown - hidden).mean() if shown.size else 0
 
     table = importance_table(results)
     top = [gap(feature) for feature in table["feature"].head(3)]

@@ -13,7 +13,7 @@ from hypertab.preprocessing.pipeline import column_sources
 
 PUSHES_KEPT = 15
 _BATCH = 100
-_TELLING_SIZE = 30
+_SAMPLES_PROBED = 40
 
 
 def has_ensemble(model: Any) -> bool:
@@ -21,7 +21,7 @@ def has_ensemble(model: Any) -> bool:
 
 
 def record_ensemble(
-    model: Pipeline, table: pd.DataFrame, rows: np.ndarray, predicted: np.ndarray
+    model: Pipeline, table: pd.DataFrame, rows: np.ndarray, predicted: np.ndarray, y: np.ndarray
 ) -> "Ensemble":
     estimator, inputs = model["model"], np.asarray(model["prepare"].transform(table))
     source_of, sources = pd.factorize(np.array(column_sources(model["prepare"]), dtype=object))
@@ -39,6 +39,8 @@ def record_ensemble(
     push = np.vstack(pushes)
     strongest = np.argsort(-np.abs(push), axis=1)[:, :PUSHES_KEPT]
     votes = estimator.target_outputs(inputs)[..., None] if continuous else estimator.target_logits(inputs)
+    probed = np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLES_PROBED)).astype(int)
+    hidden, without = estimator.target_outputs_without(inputs[probed], used.searchsorted(source_of))
     return Ensemble(
         rows,
         predicted,
@@ -48,6 +50,9 @@ def record_ensemble(
         push_sources=strongest,
         pushes=np.take_along_axis(push, strongest, axis=1).astype(np.float32),
         families=estimator.mask_families_,
+        probed=probed,
+        hidden=hidden,
+        merit_without=merit(against_rest(without), y[probed]).astype(np.float32),
     )
 
 
@@ -57,6 +62,25 @@ def against_rest(logits: np.ndarray) -> np.ndarray:
     if classes == 1:
         return logits
     return (logits - logits.mean(axis=-1, keepdims=True)) * classes / (classes - 1)
+
+
+def margins(votes: np.ndarray, codes: np.ndarray, rivals: np.ndarray | None = None) -> np.ndarray:
+    """(samples, targets): each vote for a sample's class in `codes`, less that for its rival.
+
+    By default that is each target's own best other class, so a vote above zero picks the class.
+    """
+    classes, samples = votes.shape[2], np.arange(len(votes))
+    logits = votes * (classes - 1) / classes
+    if rivals is None:
+        rival = np.where(np.arange(classes) == codes[:, None, None], -np.inf, logits).max(axis=2)
+    else:
+        rival = logits[samples, :, rivals]
+    return logits[samples, :, codes] - rival
+
+
+def merit(votes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(samples, targets): the margin for the true class, or the error of an estimate."""
+    return votes[..., 0] - y[:, None] if votes.shape[2] == 1 else margins(votes, y)
 
 
 def pushed_class(predicted: np.ndarray) -> np.ndarray:
@@ -80,38 +104,21 @@ class Ensemble:
     push_sources: np.ndarray
     pushes: np.ndarray
     families: np.ndarray | None = None
-    """Equal for targets of one kind. Runs of format 1 lack it."""
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.holds[:, 0], minlength=self.votes.shape[1])
-
-    @property
-    def telling_kinds(self) -> np.ndarray:
-        """Those whose masks are small enough for one taxon to show in a vote."""
-        typical = pd.Series(self.sizes).groupby(self.kinds).median()
-        return typical.index[typical <= max(_TELLING_SIZE, typical.min())].to_numpy()
+    """Equal for targets of one kind. Runs of format 1 lack this and what follows."""
+    probed: np.ndarray | None = None
+    """The positions in `rows` that were predicted again with each taxon hidden."""
+    hidden: np.ndarray | None = None
+    """Pairs (target, source)."""
+    merit_without: np.ndarray | None = None
+    """(probed, hidden)."""
 
     @property
     def kinds(self) -> np.ndarray:
         """The families or, failing those, whether each mask is nearer the largest or the smallest."""
         if self.families is not None:
             return self.families
-        sizes = self.sizes
+        sizes = np.bincount(self.holds[:, 0], minlength=self.votes.shape[1])
         return (sizes**2 > sizes.min() * sizes.max()) & (sizes.max() > 2 * sizes.min())
-
-    def margins(self, codes: np.ndarray, rivals: np.ndarray | None = None) -> np.ndarray:
-        """(samples, targets): each vote for a sample's class in `codes`, less that for its rival.
-
-        By default that is each target's own best other class, so a vote above zero picks the class.
-        """
-        classes, samples = self.votes.shape[2], np.arange(len(self.rows))
-        logits = self.votes * (classes - 1) / classes
-        if rivals is None:
-            rival = np.where(np.arange(classes) == codes[:, None, None], -np.inf, logits).max(axis=2)
-        else:
-            rival = logits[samples, :, rivals]
-        return logits[samples, :, codes] - rival
 
     def targets_holding(self, source: str) -> np.ndarray:
         holding = np.zeros(self.votes.shape[1], dtype=bool)

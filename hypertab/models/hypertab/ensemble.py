@@ -52,6 +52,19 @@ class Ensemble(NamedTuple):
             parts.append(np.dstack([family.outputs(X[rows]) for rows in gen_batches(len(X), _RANK_CHUNK)]))
         return np.concatenate(parts).transpose(2, 0, 1)
 
+    def outputs_without(self, X: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the trained targets: pairs (target, owner of columns), and (samples, pairs, outputs)."""
+        encoded = self.encoding.apply(X[:, self.columns])
+        of_rows = owners[self.columns].repeat(self.encoding.pieces)
+        pairs, outputs = zip(
+            *(family.outputs_without(encoded, of_rows) for family in self.trained), strict=True
+        )
+        numbered = [
+            each + np.array([before, 0])
+            for each, before in zip(pairs, np.cumsum([0, *self.counts]), strict=False)
+        ]
+        return np.concatenate(numbered), np.concatenate(outputs).transpose(2, 0, 1)
+
     def contributions(self, X: np.ndarray) -> np.ndarray:
         """(samples, columns, outputs)"""
         result = np.zeros((X.shape[1], len(X), self.trained[0].offset.shape[1]))

@@ -119,6 +119,26 @@ class _HyperTab(BaseEstimator):
         X = self._checked(X)
         return self._ensemble.outputs(X)
 
+    def target_outputs_without(self, X: Any, owners: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Give each trained target's output with one feature hidden, that is, held at its training average.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            Finite numbers, in the columns of the training table.
+        owners : array-like of int, shape (features,)
+            Columns with the same number are hidden together.
+
+        Returns
+        -------
+        pairs : ndarray of shape (pairs, 2)
+            A target, and an owner in its mask. Targets that read ranks are left out.
+        outputs : ndarray of shape (samples, pairs, outputs)
+            Logits or, for a regressor, the one estimate.
+        """
+        X = self._checked(X)
+        return self._ensemble.outputs_without(X, np.asarray(owners))
+
     def feature_contributions(self, X: Any) -> np.ndarray:
         """Say how far each column moved the mean output from that of an average training sample.
 

@@ -27,6 +27,21 @@ class Targets(NamedTuple):
         hidden = _ACTIVATIONS[self.activation](self.first @ encoded[self.masks] + self.bias)
         return self.second @ hidden + self.offset
 
+    def outputs_without(self, encoded: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each target's outputs with one owner's rows at zero, for each owner in its mask.
+
+        Returns the pairs (target, owner) and their (pairs, outputs, samples).
+        """
+        seen, held = encoded[self.masks], owners[self.masks]
+        whole, pairs, outputs = self.first @ seen + self.bias, [], []
+        for target, own in enumerate(held):
+            distinct = np.unique(own)
+            parts = (self.first[target] * (own == distinct[:, None])[:, None]) @ seen[target]
+            hidden = _ACTIVATIONS[self.activation](whole[target] - parts)
+            outputs.append(self.second[target] @ hidden + self.offset[target])
+            pairs.append(np.column_stack([np.full(len(distinct), target), distinct]))
+        return np.concatenate(pairs), np.concatenate(outputs)
+
     def contributions(self, encoded: np.ndarray) -> np.ndarray:
         """Share out among the rows how far the summed output is from that at zero: (rows, samples, outputs).
 
