@@ -101,7 +101,7 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
         ("Curves", "ROC curve: CRC against control"),
         ("Mistakes", "Calls of Ridge"),
         ("How sure?", "Sensitivity at 90% specificity"),
-        ("Confounders", "Is it just the covariates?"),
+        ("Confounders", "Is it just the confounders?"),
         ("Methods", "3 repeats of stratified 5-fold"),
     )
     (tmp_path / "report.html").write_bytes(visitor.download("Download the report"))
