@@ -45,7 +45,7 @@ COUNTS = (
     "wider/sokol_ibd_otus",
 )
 # The planted effect that gives HyperTab an AUROC of about 0.72, by the number of samples.
-WEAK_EFFECT = {60: 0.36, 100: 0.02}
+WEAK_EFFECT = {60: 0.28, 100: 0.02}
 
 
 def seed(rng):

@@ -15,8 +15,8 @@ from hypertab.report.performance import DIAGONAL, spread_chart
 from hypertab.report.phrases import contrast, label
 from hypertab.report.plots import Series
 
-_TOGETHER = "#000000"
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#882255", "#8C8C8C")
+_TOGETHER = "#D55E00"
+_COLOURS = ("#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#999933", "#882255", "#8C8C8C")
 
 
 def sources(results: Results, model: str, codes: Sequence[int], specificity: float) -> list[Block]:
@@ -44,7 +44,8 @@ def comparison_blocks(
             lines, "False alarms (1 − specificity)", f"{classes[code]} caught (sensitivity)", DIAGONAL
         )
         meaning = (
-            "A source adds something where the black line lies above the others; the dotted line is guessing."
+            "A source adds something where the line of all together lies above the others; the dotted line "
+            "is guessing."
         )
         blocks.append(
             Chart(f"{name}_roc", f"ROC curves by source: {contrast(classes, code)}", figure, meaning)

@@ -20,7 +20,7 @@ from hypertab.models.baselines import forest
 from hypertab.runs.safe_files import FORMAT
 
 STORED = Path(__file__).parent / "stored"
-EVERY_FORMAT = [f"simulated_format_{version}" for version in range(1, FORMAT)]
+EVERY_FORMAT = [f"simulated_format_{version}" for version in range(1, FORMAT + 1)]
 WITH_ANALYSES = "simulated_analyses_format_1"
 
 
@@ -34,8 +34,10 @@ def contents(folder):
 
 
 def assert_predicts_as_it_did(run, place, tolerance=1e-5):
+    added = {table.name: place / f"{table.name}.csv" for table in run.results.dataset.added}
     tables = [
-        run.predict(place / "new.csv", model=name).assign(model=name) for name in run.results.settings.models
+        run.predict(place / "new.csv", model=name, add_table=added).assign(model=name)
+        for name in run.results.settings.models
     ]
     expected = pd.read_csv(place / "expected.csv")
     pd.testing.assert_frame_equal(
