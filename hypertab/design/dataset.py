@@ -76,6 +76,10 @@ class Dataset:
     def grouped(self) -> bool:
         return len(np.unique(self.groups)) < len(self.groups)
 
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes + sum(table.values.nbytes for table in self.added)
+
     @cached_property
     def names(self) -> dict[str, str]:
         """Each feature's name as a biologist would say it."""

@@ -18,9 +18,9 @@ def size_text(size: float) -> str:
 def check_run_size(dataset: "Dataset", settings: "Settings", policy: Policy) -> None:
     from hypertab.runs.engine import expected_core_seconds
 
-    if dataset.values.nbytes > policy.table_gb * GB:
+    if dataset.nbytes > policy.table_gb * GB:
         raise InputError(
-            f"The table takes {size_text(dataset.values.nbytes)}, and a run here may hold "
+            f"The table takes {size_text(dataset.nbytes)}, and a run here may hold "
             f"{size_text(policy.table_gb * GB)}. Collapse it to a higher rank, or have table_gb raised in "
             "instance.toml."
         )

@@ -94,7 +94,7 @@ class Workspace:
             self.resume(earlier[0].id)
             return earlier[0].id
         quotas.check_run_size(dataset, settings, policy)
-        run_id = self._reserve(identity, _default_name(dataset, settings), dataset.values.nbytes)
+        run_id = self._reserve(identity, _default_name(dataset, settings), dataset.nbytes)
         path = self.instance.run_path(run_id)
         try:
             with folder_lock(path, timeout=-1):

@@ -152,9 +152,9 @@ def _chance_test(results: Results) -> str:
 def _statistics(results: Results) -> list[str]:
     sentences = [
         "Scores are means over the folds. Intervals and paired t-tests use a variance corrected for "
-        "overlapping folds (Nadeau and Bengio, 2003), with no credit for repeats in the tests; intervals of "
-        "scores between 0 and 1 were widened, where needed, to the score interval for the number of subjects "
-        "(Wilson, 1927).",
+        "overlapping folds (Nadeau and Bengio, 2003), with no credit for repeats in the tests between "
+        "models; intervals of scores between 0 and 1 were widened, where needed, to the score interval for "
+        "the number of subjects (Wilson, 1927).",
         _chance_test(results),
         "Tests between all pairs of models were corrected for their number (Holm, 1979).",
     ]

@@ -13,6 +13,7 @@ from hypertab.errors import InputError
 from hypertab.evaluation.explain.importance import mean_costs
 from hypertab.io import OTU_NUMBER
 from hypertab.preprocessing.filters import FeatureFilter
+from hypertab.preprocessing.normal_scores import NormalScores
 from hypertab.preprocessing.table_check import Checked, TableCheck
 from hypertab.runs.folder import RunFolder
 from hypertab.study import Study
@@ -108,7 +109,10 @@ def _cautions(training: Dataset | AddedTable, groups: np.ndarray, checked: Check
         )
     new = np.zeros((usable.sum(), len(training.features)), np.float32)
     new[:, known[known >= 0]] = checked.table.to_numpy()[np.ix_(usable, known >= 0)]
-    if len(odd := ids[usable][strangers(training.values, groups, new, training.units == "numeric")]):
+    old, numeric = training.values, training.units == "numeric"
+    if numeric and isinstance(training, AddedTable):  # its models see only the ranks
+        old, new = (NormalScores().fit(old).transform(each).to_numpy() for each in (old, new))
+    if len(odd := ids[usable][strangers(old, groups, new, numeric)]):
         cautions.append(
             f"Unlike every training sample: {count(len(odd), 'sample')}, {examples(odd, 10)}. The model has "
             "seen nothing like them, so their predictions are guesses, however sure they look."

@@ -23,7 +23,7 @@ _TABLE_COPIES = 8
 
 def sensible_jobs(dataset: Dataset, expected_seconds: float) -> int:
     """As many processes as the cores, the free memory and the amount of work can use."""
-    by_memory = psutil.virtual_memory().available // (_WORKER_BYTES + _TABLE_COPIES * dataset.values.nbytes)
+    by_memory = psutil.virtual_memory().available // (_WORKER_BYTES + _TABLE_COPIES * dataset.nbytes)
     return max(1, min(cpu_count(), int(by_memory), math.ceil(expected_seconds / _WORKER_SECONDS)))
 
 
