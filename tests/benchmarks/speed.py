@@ -134,7 +134,7 @@ def app(files, models, folder):
             step("first page", lambda: page.goto(server.url, wait_until="commit"), "Try the example study")
             page.wait_for_timeout(10_000)  # the time it takes a person to find the files
             step("upload", lambda: page.locator("input[type=file]").set_input_files(files), "Belong together")
-            step("open Prepare", click("link", "Prepare"), "Mixed colours")
+            step("open Prepare", click("link", "Prepare"), "two axes do not show")
             step("tab Filters", click("tab", "Filters"), "Rare ones can matter")
             step("tab Before and after", click("tab", "Before and after"), "the absent taxa")
             step("back to Load", click("link", "Load"), "Belong together")

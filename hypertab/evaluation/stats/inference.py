@@ -19,6 +19,8 @@ _BOOTSTRAPS = 500
 # Each of two samples helps to predict the other, so luck counts twice: a cross-validated AUROC varies up to
 # twice as much as one on new samples.
 _LUCK_COUNTS = 1.9
+# The least that AUROC is taken to vary between studies, since a few may agree by luck.
+_STUDIES_DIFFER = 0.07
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def _error_of_mean(scores: np.ndarray, metric: str, evidence: Evidence) -> tuple
         return float(np.sqrt(max((1 / folds + evidence.test_to_train) * spread, 1e-12))), folds - 1
     # How much a study's score varies by luck is known. Only the rest, between studies, rests on their number.
     between = max(0.0, spread - evidence.guess_variance)
-    total = _LUCK_COUNTS * evidence.guess_variance + between
+    total = _LUCK_COUNTS * evidence.guess_variance + max(between, _STUDIES_DIFFER**2)
     return float(np.sqrt(total / folds)), min((folds - 1) * (total / max(between, 1e-12)) ** 2, 1e6)
 
 
