@@ -14,6 +14,8 @@ from hypertab.models.probability_classifier import ProbabilityClassifier
 from hypertab.models.temperature import fit_temperature
 
 _CALIBRATION_FOLDS = 3
+# So many held-out samples settle the one factor, and each further fold is half a fit.
+_ENOUGH_A_CLASS = 150
 # On very few samples the inner fits hardly split, and would ask for the whole fit to be blown up.
 _MOST_FACTOR = 2.0
 
@@ -72,29 +74,31 @@ class BoostedClassifier(ProbabilityClassifier, _Boosted):
         self.factor_, self.shift_, self.doubt_ = 1.0, np.zeros(len(self.classes_)), 0.0
         subjects = np.arange(len(codes)) if groups is None else np.asarray(groups)
         held_out = self._held_out(np.asarray(X), codes, subjects)
-        if held_out is not None and len(self.classes_) == 2:
-            self.factor_, self.shift_ = fit_temperature(_logs(held_out), codes, _MOST_FACTOR)
-        elif held_out is not None:
+        tested = ~np.isnan(held_out[:, 0])
+        held_out, truth = held_out[tested], codes[tested]
+        if tested.any() and len(self.classes_) == 2:
+            self.factor_, self.shift_ = fit_temperature(_logs(held_out), truth, _MOST_FACTOR)
+        elif tested.any():
             doubts = np.linspace(0.01, 0.99, 99)[:, None]
-            blends = (1 - doubts) * held_out[np.arange(len(codes)), codes] + doubts / len(self.classes_)
-            self.doubt_ = doubts[(np.log(blends) @ compute_sample_weight("balanced", codes)).argmax()].item()
+            blends = (1 - doubts) * held_out[np.arange(len(truth)), truth] + doubts / len(self.classes_)
+            self.doubt_ = doubts[(np.log(blends) @ compute_sample_weight("balanced", truth)).argmax()].item()
         return self._keep(self._boost(X, codes))
 
     def _boost(self, X: np.ndarray, codes: np.ndarray) -> xgboost.XGBClassifier:
         weights = compute_sample_weight("balanced", codes)
         return xgboost.XGBClassifier(**self.get_params()).fit(X, codes, sample_weight=weights)
 
-    def _held_out(self, X: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> np.ndarray | None:
-        """Probabilities from fits without each sample's subject. None if a class is too small for that."""
+    def _held_out(self, X: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Probabilities from fits without each sample's subject; all NaN if a class is too small for that."""
         classes = len(self.classes_)
         folds = min(_CALIBRATION_FOLDS, *(len(np.unique(groups[codes == code])) for code in range(classes)))
-        if folds < 2:
-            return None
-        held_out = np.empty((len(codes), classes))
-        for train, test in StratifiedGroupKFold(folds).split(X, codes, groups):
+        held_out = np.full((len(codes), classes), np.nan)
+        for train, test in StratifiedGroupKFold(folds).split(X, codes, groups) if folds > 1 else ():
             if len(np.unique(codes[train])) < classes or not len(test):
-                return None
+                return held_out * np.nan
             held_out[test] = self._boost(X[train], codes[train]).predict_proba(X[test])
+            if np.bincount(codes[~np.isnan(held_out[:, 0])], minlength=classes).min() >= _ENOUGH_A_CLASS:
+                break
         return held_out
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
