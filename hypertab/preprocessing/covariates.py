@@ -10,7 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from hypertab.preprocessing.base import TableTransformer, as_values
+from hypertab.preprocessing.base import TableTransformer, as_values, distinct_names
 
 
 class WithCovariates(TableTransformer):
@@ -31,6 +31,9 @@ class WithCovariates(TableTransformer):
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         taxa, covariates = self._split(X)
         return np.hstack([self.taxa_.transform(taxa), self.scaler_.transform(covariates)])
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
+        return distinct_names([*self.taxa_.get_feature_names_out(), *self.covariates])
 
     def _split(self, X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
         columns = list(self.covariates)

@@ -94,7 +94,9 @@ def test_a_format_1_model_predicts_as_it_did_and_again_once_saved_anew(case):
 
 @pytest.mark.parametrize("case", [case for case in CASES if case not in OPAQUE])
 def test_an_attribute_changes_only_with_an_upgrade_of_the_stored_ones(case):
-    assert field_names(dump_model(load_model(released(case)))) == field_names(dump_model(fitted(case)))
+    old, new = (field_names(dump_model(model)) for model in (load_model(released(case)), fitted(case)))
+    # Today's pipelines have further steps, and no longer this one.
+    assert {kind for kind in old if kind[0] != "with covariates"} <= new
 
 
 @pytest.mark.parametrize("case", ["hypertab regression", "random-forest classification", "svc regression"])

@@ -38,6 +38,7 @@ def _add_rank_targets(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {
         "encoded_columns_": np.arange(fields["n_features_in_"]),
         "rank_targets_": [],
+        "held_out_outputs_": None,
         "mask_families_": np.repeat(np.arange(len(counts)), counts),
         **({} if "classes_" in fields else {"outcome_range_": np.array([-np.inf, np.inf])}),
     }
