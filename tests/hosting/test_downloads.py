@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import httpx
@@ -38,7 +39,11 @@ def server(monkeypatch):
         return files.execute_deferred(shown[0].deferred_file_id) if deferred else shown[0].url
 
     def fetch(address, browser=OWNER):
-        return asyncio.run(client.get(address, headers={"cookie": f"{COOKIE}={browser}"}))
+        # Playwright, if a browser test came first, has an event loop running on this thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(
+                asyncio.run, client.get(address, headers={"cookie": f"{COOKIE}={browser}"})
+            ).result()
 
     return SimpleNamespace(offer=offer, fetch=fetch)
 
