@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from plotly.graph_objects import Figure
 
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import curves
@@ -70,6 +71,10 @@ def scores(results: Results) -> list[Block]:
     return [spread_chart(results, "scores", "Scores on held-out samples", rows), score_table(results)]
 
 
+def roc_figure(lines: list[Series], detected: str) -> Figure:
+    return plots.lines(lines, "False alarms (1 − specificity)", f"{detected} caught (sensitivity)", DIAGONAL)
+
+
 def ranking_curves(results: Results, code: int) -> list[Block]:
     """The ROC and precision-recall curves of every model, for one class against the rest."""
     name, against = results.dataset.classes[code], contrast(results.dataset.classes, code)
@@ -82,7 +87,7 @@ def ranking_curves(results: Results, code: int) -> list[Block]:
         Chart(
             "roc",
             f"ROC curve: {against}",
-            plots.lines(roc, "False alarms (1 − specificity)", f"{name} caught (sensitivity)", DIAGONAL),
+            roc_figure(roc, name),
             "Each point is one cut-off. A good model bends toward the top left; the dotted line is guessing.",
             half_width=True,
         ),

@@ -8,10 +8,9 @@ import pandas as pd
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.source_gains import CONFOUNDERS, Folds, SourceComparison, chosen_sources
 from hypertab.evaluation.stats import curves
-from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
 from hypertab.report.gains import gain_notes, others_name, source_name
-from hypertab.report.performance import DIAGONAL, spread_chart
+from hypertab.report.performance import roc_figure, spread_chart
 from hypertab.report.phrases import contrast, label
 from hypertab.report.plots import Series
 
@@ -40,9 +39,7 @@ def comparison_blocks(
         lines = [
             Series(side, colour, comparison.roc(folds, code), curves.GRID) for side, colour, folds in sides
         ]
-        figure = plots.lines(
-            lines, "False alarms (1 − specificity)", f"{classes[code]} caught (sensitivity)", DIAGONAL
-        )
+        figure = roc_figure(lines, classes[code])
         meaning = (
             "A source adds something where the line of all together lies above the others; the dotted line "
             "is guessing."

@@ -44,7 +44,7 @@ def held_out_importance(
     picked = rng.permutation(len(split.test))[: _SAMPLES_A_STUDY if split.study else _SAMPLES_A_FOLD]
     donors = rng.permutation(split.train)[:_SCREENING_SAMPLES]
     table = dataset.table(split.test[picked])
-    held_out, training = (comparable(dataset, part.to_numpy()) for part in (table, dataset.table(donors)))
+    held_out, training = (_comparable(dataset, part.to_numpy()) for part in (table, dataset.table(donors)))
     columns = _screen(dataset, training, dataset.y[donors])
 
     swaps = training[rng.integers(len(donors), size=(len(picked), len(columns))), columns]
@@ -82,13 +82,13 @@ def mean_costs(folds: Iterable[Importance], dataset: Dataset) -> np.ndarray:
 def link_q_values(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """For each column of the models' table: how often luck links any column so strongly to the outcome."""
     rows = rows[np.argsort(np.array(dataset.samples)[rows])]
-    values = comparable(dataset, dataset.table(rows).to_numpy())
+    values = _comparable(dataset, dataset.table(rows).to_numpy())
     studies = np.array(dataset.studies or [""] * len(dataset.y))[rows]
     terms, nothing = outcome_terms(dataset.y[rows], dataset.continuous), np.empty((len(rows), 0))
     return noise_test(values, terms, dataset.groups[rows], studies, nothing).q_value.min(axis=1)
 
 
-def comparable(dataset: Dataset, values: np.ndarray) -> np.ndarray:
+def _comparable(dataset: Dataset, values: np.ndarray) -> np.ndarray:
     """Taxa as shares, so that a value means the same in the sample that it is swapped into."""
     return np.hstack(
         [
