@@ -41,8 +41,8 @@ def comparison_blocks(
         ]
         figure = roc_figure(lines, classes[code])
         meaning = (
-            "A source adds something where the line of all together lies above the others; the dotted line "
-            "is guessing."
+            "Higher is better, and the dotted line is guessing. A gap between lines can be luck: the test "
+            "above says whether a source adds anything."
         )
         blocks.append(
             Chart(f"{name}_roc", f"ROC curves by source: {contrast(classes, code)}", figure, meaning)
