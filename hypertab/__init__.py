@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hypertab.models.registry import make_model
     from hypertab.study import Study
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "HyperTabClassifier",
     "HyperTabRegressor",
