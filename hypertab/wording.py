@@ -30,6 +30,14 @@ def number_text(number: float) -> str:
     return repr(number if isinstance(number, int) else float(number)).removesuffix(".0")
 
 
+def readable_number(number: float, digits: int = 3) -> str:
+    """For reading: 30,000 and not 3e+04. With `digits` significant digits, or all before the point."""
+    rounded = float(f"{number:.{digits}g}")
+    if 10 ** (digits - 1) <= abs(rounded) < 1e15:
+        return f"{number:,.0f}"
+    return f"{rounded:z,.{digits}g}"
+
+
 def plain_name(name: str) -> str:
     """A name without case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
