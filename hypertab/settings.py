@@ -54,7 +54,7 @@ class Settings(BaseModel):
 
     models: tuple[str, ...] = Field(DEFAULT_MODELS, min_length=1)
     folds: int = Field(5, ge=2, le=50)
-    repeats: int = Field(3, ge=1, le=100)
+    repeats: int | None = Field(None, ge=1, le=100)
     seed: int = Field(0, ge=0, lt=2**31)
     specificity: float = Field(0.9, gt=0, lt=1)
 

@@ -75,7 +75,7 @@ COMPARISON = {
     "trials": _value(int, "Trials for each model when tuning. [default: 20]"),
 }
 ANALYSES = {
-    "repeats": _value(int, "Repeats of the cross-validation. [default: 3]"),
+    "repeats": _value(int, "Repeats of the cross-validation. [default: 3, or fewer for a large study]"),
     "min_prevalence": _value(float, "Drop taxa in less than this share of samples."),
     "specificity": _value(float, "Report sensitivity at this one. [default: 0.9]"),
     "permutations": _value(int, "Rerun the first model on this many shuffles."),

@@ -12,6 +12,7 @@ from hypertab.design.dataset import Dataset
 from hypertab.design.likeness import Likeness
 from hypertab.design.name_hints import guess_depth_column, name_hint
 from hypertab.design.outcome import Outcome, define_outcome, in_classes, resolved_classes
+from hypertab.design.repeats import enough_repeats
 from hypertab.design.samples import read_depths, select_samples
 from hypertab.design.selection import all_columns, resolved, selectable_columns
 from hypertab.design.sources import added_tables
@@ -75,7 +76,10 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
     if confounders is None:
         confounders = usual_confounders(candidates, found, outcome[tested])
     confounders = tuple(dict.fromkeys((*confounders, *settings.covariates)))
-    settings = settings.model_copy(update={"confounders": confounders})
+    repeats = settings.repeats or enough_repeats(
+        outcome.y[tested], together.groups[tested], len(outcome.classes)
+    )
+    settings = settings.model_copy(update={"confounders": confounders, "repeats": repeats})
 
     used = dict.fromkeys((*(each.column for each in (*settings.keep, *settings.leave_out)), *confounders))
     dataset = Dataset(

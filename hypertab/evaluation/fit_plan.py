@@ -84,7 +84,7 @@ def final_fit(dataset: Dataset, settings: Settings, model: str) -> Fit:
 def main_keys(dataset: Dataset, settings: Settings) -> Iterator[FitKey]:
     """The fits that a run's scores are made of, without the cost of splitting."""
     by_study = dataset.studies and settings.borrow_for is None
-    repeats, folds = (1, len(set(dataset.studies))) if by_study else (settings.repeats, settings.folds)
+    repeats, folds = (1, len(set(dataset.studies))) if by_study else (settings.repeats or 1, settings.folds)
     for model, repeat, fold in product(settings.models, range(1, repeats + 1), range(1, folds + 1)):
         yield FitKey("main", model, repeat=repeat, fold=fold)
 

@@ -103,7 +103,7 @@ def make_splits(dataset: Dataset, settings: Settings, y: np.ndarray | None = Non
     borrowed = unrelated(dataset, everything, rows)
     return [
         Split(split.repeat, split.fold, split.train, split.test, borrowed)
-        for split in cross_validation(dataset, rows, settings.folds, settings.repeats, settings.seed, y)
+        for split in cross_validation(dataset, rows, settings.folds, settings.repeats or 1, settings.seed, y)
     ]
 
 

@@ -40,6 +40,8 @@ def fingerprint(dataset: Dataset, settings: Settings) -> str:
     """Equal for two runs just when they have the same data and settings."""
     labels = {name: column.labels.tolist() for name, column in dataset.columns.items()}
     chosen = settings.model_dump(mode="json", exclude_defaults=True) | {"models": settings.models}
+    if settings.repeats == 3:  # once the default, and so left out of the marks that runs have stored
+        del chosen["repeats"]
     return _digest(chosen, _described(dataset) | {"columns": labels}, dataset)
 
 
