@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from plotly.graph_objects import Figure
 
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import curves
@@ -12,6 +11,7 @@ from hypertab.models.registry import model_spec, transform_for
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
+from hypertab.report.drawing import Plot
 from hypertab.report.phrases import contrast, label, score_name
 from hypertab.report.plots import Series
 
@@ -71,7 +71,7 @@ def scores(results: Results) -> list[Block]:
     return [spread_chart(results, "scores", "Scores on held-out samples", rows), score_table(results)]
 
 
-def roc_figure(lines: list[Series], detected: str) -> Figure:
+def roc_figure(lines: list[Series], detected: str) -> Plot:
     return plots.lines(lines, "False alarms (1 − specificity)", f"{detected} caught (sensitivity)", DIAGONAL)
 
 

@@ -1,16 +1,27 @@
-"""The kinds of figure, in one style. Users' text is escaped here, since Plotly reads labels as HTML."""
+"""The kinds of figure, in one style. Each is defined here once, for the screen and for files alike."""
 
-import html
-import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from plotly.graph_objects import Figure
 
 from hypertab.evaluation.stats.inference import Estimate
+from hypertab.report.drawing import (
+    GREY,
+    Axis,
+    Band,
+    Bars,
+    Cells,
+    Dots,
+    Flow,
+    Line,
+    Mark,
+    Plot,
+    Rule,
+    Whiskers,
+)
+from hypertab.wording import readable_number
 
 # Paul Tol's colour-blind-safe schemes, without the shades that vanish on a dark or a light page.
 CLASS_COLOURS = (
@@ -24,12 +35,12 @@ CLASS_COLOURS = (
     "#009988",
     "#999999",
 )
-GREY = "#8C8C8C"
-_GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
-_QUIET = {"showlegend": False, "hoverinfo": "skip"}
+_DARK_GREY = "#666666"
 _BINS = 40
 _TAIL = 0.005
-Trace = dict[str, Any]
+_FEWEST_IN_A_BOX = 5
+_LONG_NAME = 26
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,95 +51,62 @@ class Series:
     x: np.ndarray | None = None
     labels: Sequence[str] | None = None
     weights: np.ndarray | None = None
+    band: tuple[np.ndarray, np.ndarray] | None = None
+    """The low and high edge of a shaded band around a line."""
+    error_bars: tuple[np.ndarray, np.ndarray] | None = None
+    """The low and high end of a bar through each point."""
 
 
 def class_colour(code: int) -> str:
     return CLASS_COLOURS[code % len(CLASS_COLOURS)]
 
 
-def text(words: object, width: int = 1000) -> str:
-    """Literal text for a label, wrapped and never clipped."""
-    return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(str(words), width)) or " "
+def _rule(x: float | None) -> list[Mark]:
+    return [] if x is None else [Rule(x)]
 
 
-def _figure(traces: list[Trace], x: str, y: str, height: int = 360, **layout: Any) -> Figure:
-    xaxis = {"title": {"text": text(x, 70)}, "automargin": True, "zeroline": False} | layout.pop("xaxis", {})
-    yaxis = {"title": {"text": text(y, 45)}, "automargin": True, "zeroline": False} | layout.pop("yaxis", {})
-    style = {
-        "height": height,
-        "margin": {"l": 10, "r": 20, "t": 30, "b": 10},
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "traceorder": "normal"},
-        "template": {"layout": {}},
-    }
-    return Figure(
-        {"data": traces, "layout": style | layout | {"xaxis": xaxis, "yaxis": yaxis}}, _validate=False
-    )
-
-
-def _vertical(x: float | None) -> list[dict[str, Any]]:
-    return (
-        []
-        if x is None
-        else [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": _GUIDE}]
-    )
-
-
-def _guide(points: tuple[Sequence[float], Sequence[float]] | None) -> list[Trace]:
-    if points is None:
-        return []
-    return [
-        {
-            "type": "scatter",
-            "x": list(points[0]),
-            "y": list(points[1]),
-            "mode": "lines",
-            "line": _GUIDE,
-            **_QUIET,
-        }
-    ]
-
-
-def _rows(names: Sequence[str]) -> dict[str, Any]:
+def _rows(names: Sequence[str], title: str = "") -> Axis:
     """An axis with one named row for each of 0, 1, 2 ... from the top."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [text(name, 38) for name in names]}
-    return ticks | {"range": [len(names) - 0.4, -0.6], "showgrid": False}
+    return Axis(title, (len(names) - 0.5, -0.5), dict(enumerate(names)), named=True)
 
 
-def _row_height(names: Sequence[str], least: int) -> int:
-    lines = max((text(name, 38).count("<br>") + 1 for name in names), default=1)
-    return 110 + len(names) * max(least, 15 * lines)
+def _by_row(marks: Sequence[Mark], x: Axis, names: Sequence[str], row_height: float) -> Plot:
+    wide = max(map(len, names), default=0) > _LONG_NAME
+    return Plot(marks, x, _rows(names), max(len(names), 2) * row_height, wide=wide)
 
 
-def intervals(rows: Sequence[tuple[Series, Estimate]], x: str, guide: float | None = None) -> Figure:
+def _log_axis(title: str, span: Span, percent: bool = False) -> Axis:
+    """With ticks at up to five powers of ten, or also between them if the span is short."""
+    powers = 10.0 ** np.arange(np.ceil(np.log10(span[1])), np.floor(np.log10(span[0])) - 1, -1)
+    ticks = np.outer(powers, [5, 2, 1] if span[1] / span[0] < 150 else [1]).ravel()
+    ticks = ticks[(ticks >= span[0]) & (ticks <= span[1])]
+    if span[1] / span[0] >= 150:
+        ticks = ticks[:: -(-len(ticks) // 5)]
+    names = {
+        tick: np.format_float_positional(100 * tick, 1, fractional=False, trim="-") + "%"
+        if percent
+        else readable_number(tick)
+        for tick in ticks[::-1].tolist()
+    }
+    return Axis(title, span, names, log=True)
+
+
+def _log_span(values: np.ndarray) -> Span:
+    return float(np.nanmin(values)) / 1.25, float(np.nanmax(values)) * 1.25
+
+
+def intervals(rows: Sequence[tuple[Series, Estimate]], x: str, guide: float | None = None) -> Plot:
     """A row for each series: its values as faint dots, and its estimate with the interval."""
-    traces: list[Trace] = []
+    marks = _rule(guide)
     for row, (series, estimate) in enumerate(rows):
+        at, value, low, high = np.array([[row], [estimate.value], [estimate.low], [estimate.high]])
         spread = row + np.linspace(-0.2, 0.2, len(series.values))
-        dots = {"color": series.colour, "opacity": 0.3, "size": 6}
-        bars = {"array": [estimate.high - estimate.value], "arrayminus": [estimate.value - estimate.low]}
-        traces += [
-            {
-                "type": "scatter",
-                "x": series.values,
-                "y": spread,
-                "mode": "markers",
-                "marker": dots,
-                "hoverinfo": "x",
-            },
-            {
-                "type": "scatter",
-                "x": [estimate.value],
-                "y": [row],
-                "mode": "markers",
-                "marker": {"color": series.colour, "size": 13, "symbol": "diamond"},
-                "error_x": bars | {"color": series.colour, "thickness": 2.5},
-                "hovertext": [f"{estimate:.3f}"],
-                "hoverinfo": "text",
-            },
+        marks += [
+            Dots(series.values, spread, 6, colour=series.colour, opacity=0.3),
+            Whiskers(at, low, high, 2.5, colour=series.colour),
+            Dots(value, at, 12, diamond=True, labels=[f"{estimate:.3f}"], colour=series.colour),
         ]
-    names = [series.name for series, _ in rows]
-    layout = {"yaxis": _rows(names), "showlegend": False, "shapes": _vertical(guide)}
-    return _figure(traces, x, "", _row_height(names, 42), **layout)
+    return _by_row(marks, Axis(x), [series.name for series, _ in rows], 38)
 
 
 def lines(
@@ -137,63 +115,96 @@ def lines(
     y: str,
     guide: tuple[Sequence[float], Sequence[float]] | None = None,
     mode: str = "lines",
-) -> Figure:
-    """Lines or, with mode "markers", a scatter plot."""
-    traces = [
-        {
-            "type": "scatter",
-            "x": each.x,
-            "y": each.values,
-            "name": text(each.name),
-            "mode": mode,
-            "line": {"color": each.colour},
-            "marker": {"color": each.colour, "size": 7, "opacity": 0.7},
-            "showlegend": bool(each.name),
-            **(
-                {}
-                if each.labels is None
-                else {"hovertext": list(map(text, each.labels)), "hoverinfo": "text"}
-            ),
-        }
-        for each in series
+    *,
+    log_x: bool = False,
+    x_range: Span | None = None,
+    y_range: Span | None = None,
+    legend: str = "",
+) -> Plot:
+    """Lines, "markers" or "lines+markers", over a dotted guide. Ranges are in the data's own units."""
+    under: list[Mark] = [] if guide is None else [Line(np.array(guide[0]), np.array(guide[1]), 1.5, True)]
+    over: list[Mark] = []
+    shade = 0.22 / np.sqrt(max(1, sum(each.band is not None for each in series)))
+    places = [np.arange(len(each.values)) if each.x is None else np.asarray(each.x) for each in series]
+    for each, at in zip(series, places, strict=True):
+        values, colour, name = np.asarray(each.values), each.colour, each.name
+        if each.band is not None:
+            low, high = np.array(each.band, dtype=float)
+            known = ~np.isnan(low + high)
+            under.append(Band(at[known], low[known], high[known], colour=colour, name=name, opacity=shade))
+        if each.error_bars is not None:
+            low, high = np.array(each.error_bars, dtype=float)
+            over.append(Whiskers(at, low, high, upright=True, colour=colour, name=name))
+        if "lines" in mode:
+            over.append(Line(at, values, colour=colour, name=name))
+        if "markers" in mode:
+            size = 7 if sum(map(len, places)) < 300 else 5
+            over.append(Dots(at, values, size, labels=each.labels, colour=colour, name=name, opacity=0.7))
+    across = _log_axis(x, x_range or _log_span(np.concatenate(places))) if log_x else Axis(x, x_range)
+    return Plot([*under, *over], across, Axis(y, y_range), 300, legend)
+
+
+def with_names(plot: Plot, names: Sequence[str], x: np.ndarray, y: np.ndarray) -> Plot:
+    """Name some points of a scatter plot, in a column beside it, where no name can cover a point."""
+    dots = [mark for mark in plot.marks if isinstance(mark, Dots)]
+    spans = []
+    for values in (np.concatenate([each.x for each in dots]), np.concatenate([each.y for each in dots])):
+        slack = 0.06 * (np.nanmax(values) - np.nanmin(values)) or 1.0
+        spans.append((float(np.nanmin(values) - slack), float(np.nanmax(values) + slack)))
+    (left, right), (bottom, top) = spans
+    edge, order = right + 0.15 * (right - left), np.argsort(-y, kind="stable")
+    heights = top - (np.arange(len(names)) + 0.5) * (top - bottom) / max(len(names), 8)
+    leaders = [
+        Line(np.array([x[at], right, edge]), np.array([y[at], height, height]), 0.7)
+        for at, height in zip(order, heights, strict=True)
     ]
-    return _figure(_guide(guide) + traces, x, y, 420)
+    return replace(
+        plot,
+        marks=[*leaders, *plot.marks],
+        x=replace(plot.x, span=(left, edge)),
+        y=replace(plot.y, span=(bottom, top)),
+        margin=Axis(ticks=dict(zip(heights.tolist(), (names[at] for at in order), strict=True)), named=True),
+        height=380,
+        wide=True,
+    )
 
 
-def shaded_points(series: Series, shades: np.ndarray, x: str, y: str, shade_name: str) -> Figure:
-    figure = lines([series], x, y, mode="markers")
-    scale = {"color": shades, "colorscale": "Viridis", "colorbar": {"title": {"text": text(shade_name, 15)}}}
-    return figure.update_traces(marker=scale | {"size": 7})
+def shaded_points(series: Series, shades: np.ndarray, x: str, y: str, shade_name: str) -> Plot:
+    plot = lines([series], x, y, mode="markers", legend=shade_name)
+    return replace(
+        plot, marks=[replace(mark, shades=shades) for mark in plot.marks if isinstance(mark, Dots)]
+    )
 
 
 def histograms(
-    series: Sequence[Series], x: str, y: str, guide: float | None = None, shares: bool = True
-) -> Figure:
+    series: Sequence[Series],
+    x: str,
+    y: str,
+    guide: float | None = None,
+    shares: bool = True,
+    log_x: bool = False,
+) -> Plot:
     """Overlaid on shared bins. They are counted here, so that the page gets 40 numbers and not millions."""
     series = [each for each in series if each.values.size]
     # A few extreme values would squeeze the rest into a sliver, so they join the outermost bins.
-    tails = [_TAIL, 1 - _TAIL] if shares else [0, 1]
-    edges = np.histogram_bin_edges([np.quantile(each.values, tails) for each in series], _BINS)
-    traces: list[Trace] = []
+    ends = np.array([np.quantile(each.values, [_TAIL, 1 - _TAIL] if shares else [0, 1]) for each in series])
+    edges = np.geomspace(*_log_span(ends), _BINS // 2 + 1) if log_x else np.histogram_bin_edges(ends, _BINS)
+    marks, several = list[Mark](), len(series) > 1
     for each in series:
         heights = np.histogram(each.values.clip(edges[0], edges[-1]), edges, weights=each.weights)[0]
         heights = heights / heights.sum() if shares else heights
-        traces.append(
-            {
-                "type": "bar",
-                "x": (edges[1:] + edges[:-1]) / 2,
-                "y": heights,
-                "width": edges[1] - edges[0],
-                "name": text(each.name),
-                "showlegend": len(series) > 1,
-                "marker": {"color": each.colour, "opacity": 0.4 if len(series) > 1 else 0.85},
-            }
+        colour, name = each.colour, each.name if several else ""
+        middles, opacity = (edges[1:] + edges[:-1]) / 2, 0.4 if several else 0.85
+        marks.append(
+            Bars(
+                middles, 0 * heights, heights, np.diff(edges), True, colour=colour, name=name, opacity=opacity
+            )
         )
-        if len(series) > 1:
-            outline = {"line": {"color": each.colour, "shape": "hv", "width": 2}, "mode": "lines"}
-            traces.append({"type": "scatter", "x": edges, "y": np.append(heights, 0), **outline, **_QUIET})
-    yaxis = {"tickformat": "~%"} if shares else {}
-    return _figure(traces, x, y, barmode="overlay", yaxis=yaxis, shapes=_vertical(guide))
+        if several:
+            outline = np.pad(np.repeat(heights, 2), 1)
+            marks.append(Line(np.repeat(edges, 2), outline, 1.5, colour=colour, name=name))
+    across = _log_axis(x, (edges[0], edges[-1])) if log_x else Axis(x)
+    return Plot([*marks, *_rule(guide)], across, Axis(y, percent=shares, whole=not shares), 240)
 
 
 def bars(
@@ -203,107 +214,89 @@ def bars(
     colours: Mapping[str, str],
     x: str,
     ends: Sequence[np.ndarray] = (),
-) -> Figure:
+) -> Plot:
     """A bar for each name, coloured by its kind, with any interval from `ends[0]` to `ends[1]`."""
-
-    def whiskers(own: np.ndarray) -> Trace:
-        lengths = {"arrayminus": (values - ends[0])[own], "array": (ends[1] - values)[own]}
-        return {"error_x": lengths | {"type": "data", "color": "#777777", "thickness": 1.2, "width": 3}}
-
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "x": values[own],
-            "y": own,
-            "width": 0.7,
-            "name": text(kind),
-            "marker": {"color": colour},
-            "hoverinfo": "x+name",
-            **(whiskers(own) if ends else {}),
-        }
-        for kind, colour in colours.items()
-        if len(own := np.flatnonzero(np.array(kinds) == kind))
-    ]
-    layout = {"yaxis": _rows(names), "barmode": "overlay", "showlegend": True, "shapes": _vertical(0)}
-    return _figure(traces, x, "", _row_height(names, 26) + 20, **layout)
+    marks: list[Mark] = []
+    for kind, colour in colours.items():
+        if len(own := np.flatnonzero(np.array(kinds) == kind)):
+            marks.append(Bars(own, np.zeros(len(own)), values[own], 0.7, colour=colour, name=kind))
+            if ends:
+                marks.append(Whiskers(own, ends[0][own], ends[1][own], colour=_DARK_GREY, name=kind))
+    return _by_row([*marks, Rule(0)], Axis(x), names, 24)
 
 
-def boxes(names: Sequence[str], series: Sequence[Series], x: str) -> Figure:
-    """For each name, a box for each series, whose values are (samples, names)."""
-    traces = []
-    for each in series:
-        low, first, median, third, high = np.nanquantile(each.values, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)
-        summary = {"lowerfence": low, "q1": first, "median": median, "q3": third, "upperfence": high}
-        style = {"name": text(each.name), "marker": {"color": each.colour}, "hoverinfo": "x+name"}
-        traces.append({"type": "box", "orientation": "h", "y": np.arange(len(names)), **summary, **style})
-    return _figure(traces, x, "", _row_height(names, 22 * len(series)), boxmode="group", yaxis=_rows(names))
+def boxes(names: Sequence[str], series: Sequence[Series], x: str, where_present: bool = False) -> Plot:
+    """For each name, a box for each series, whose values are (samples, names). A few values are dots.
+
+    With `where_present` the values are shares, on a log axis. Zeros are not drawn, but counted beside it.
+    """
+    marks, present, step = list[Mark](), dict[float, str](), 0.8 / len(series)
+    for place, each in enumerate(series):
+        values = np.where(each.values > 0, each.values, np.nan) if where_present else each.values
+        known, colour, name = ~np.isnan(values), each.colour, each.name
+        at = np.arange(len(names)) - 0.4 + (place + 0.5) * step
+        present |= dict(zip(at.tolist(), map(_percent, known.mean(axis=0)), strict=True))
+        boxed = known.sum(axis=0) >= _FEWEST_IN_A_BOX
+        if boxed.any():
+            low, first, median, third, high = np.nanquantile(
+                values[:, boxed], [0.05, 0.25, 0.5, 0.75, 0.95], 0
+            )
+            across = (at[boxed, None] + [-0.4 * step, 0.4 * step, np.nan]).ravel()
+            marks += [
+                Bars(at[boxed], first, third, 0.8 * step, colour=colour, name=name, opacity=0.5),
+                Whiskers(at[boxed], low, first, colour=colour, name=name),
+                Whiskers(at[boxed], third, high, colour=colour, name=name),
+                Line(np.repeat(median, 3), across, 2.5, colour=colour, name=name),
+            ]
+        samples, columns = np.nonzero(known & ~boxed)
+        if len(samples):
+            marks.append(Dots(values[samples, columns], at[columns], 5, colour=colour, name=name))
+    plot = _by_row(marks, Axis(x), names, 21 * len(series))
+    if not where_present:
+        return plot
+    span = _log_span(np.concatenate([each.values[each.values > 0] for each in series]))
+    margin = Axis("Prevalence", ticks=present, named=True)
+    return replace(plot, x=_log_axis(x, span, percent=True), margin=margin, wide=True)
 
 
-def heat_map(
-    table: pd.DataFrame, x: str, y: str, span: tuple[float, float], cells: np.ndarray | None = None
-) -> Figure:
+def _percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def heat_map(table: pd.DataFrame, x: str, y: str, span: Span, cells: np.ndarray | None = None) -> Plot:
     """Shade by `table` over `span`, and write `cells`, or else the values."""
     values = table.to_numpy(dtype=float)
     if cells is None:
         cells = np.where(np.isnan(values), "", np.char.mod("%.2f", values))
-    trace = {
-        "type": "heatmap",
-        "z": values,
-        "text": cells.tolist(),
-        "texttemplate": "%{text}",
-        "colorscale": [[0, "#F1F5FA"], [1, "#4F9BDB"]],
-        "textfont": {"color": "#10202F"},
-        "zmin": span[0],
-        "zmax": span[1],
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-        "hoverinfo": "skip",
-    }
-    columns = {
-        "tickvals": list(range(table.shape[1])),
-        "ticktext": [text(name, 20) for name in table.columns],
-    }
-    names = [str(name) for name in table.index]
-    return _figure(
-        [trace],
-        x,
-        y,
-        max(280, 40 + _row_height(names, 42)),
-        xaxis=columns | {"showgrid": False},
-        yaxis=_rows(names),
+    columns = Axis(x, (-0.5, table.shape[1] - 0.5), dict(enumerate(map(str, table.columns))), named=True)
+    rows = _rows([str(name) for name in table.index], y)
+    return Plot(
+        [Cells(values, cells, span)], columns, rows, max(170, 36 * len(table)), wide=table.shape[1] > 4
     )
 
 
-def critical_difference(models: Sequence[Series], spans: Sequence[tuple[float, float]]) -> Figure:
+def critical_difference(models: Sequence[Series], spans: Sequence[Span]) -> Plot:
     """Each model at its mean rank, and under them a bar over each set that cannot be told apart."""
-    traces: list[Trace] = [
-        {
-            "type": "scatter",
-            "x": [each.values[0]] * 2,
-            "y": [row, len(models) + len(spans) / 2],
-            "mode": "lines+markers+text",
-            "text": [f"{each.values[0]:.2f}", ""],
-            "textposition": "middle right",
-            "line": {"color": each.colour, "width": 1},
-            "marker": {"color": each.colour, "size": [12, 0], "opacity": 1},
-        }
-        for row, each in enumerate(models)
-    ]
-    thick = {"type": "scatter", "mode": "lines", "line": {"color": GREY, "width": 7}}
-    traces += [
-        thick | {"x": [low - 0.03, high + 0.03], "y": [len(models) + row / 2] * 2}
+    bottom, marks = len(models) + len(spans) / 2, list[Mark]()
+    for row, each in enumerate(models):
+        marks.append(Line(each.values[[0, 0]], np.array([row, bottom]), 1, colour=each.colour))
+        marks.append(Dots(each.values[:1], np.array([row]), 11, colour=each.colour))
+    marks += [
+        Line(np.array([low - 0.03, high + 0.03]), np.full(2, len(models) + row / 2), 6, colour=GREY)
         for row, (low, high) in enumerate(spans)
     ]
-    names = [each.name for each in models]
-    yaxis = _rows(names) | {"range": [len(models) + len(spans) / 2, -0.6]}
-    layout = {"xaxis": {"range": [0.8, len(models) + 0.3], "dtick": 1}, "yaxis": yaxis, "showlegend": False}
-    return _figure(
-        traces,
-        "Mean rank (1 is best)",
-        "",
-        _row_height(names, 32) + 16 * len(spans),
-        hovermode=False,
-        **layout,
+    ranks = {float(rank): str(rank) for rank in range(1, len(models) + 1)}
+    return Plot(
+        marks,
+        Axis("Mean rank (1 is best)", (0.8, len(models) + 0.2), ranks),
+        replace(_rows([each.name for each in models]), span=(bottom, -0.5)),
+        30 * (bottom + 0.5),
+        margin=Axis(ticks={row: f"{each.values[0]:.2f}" for row, each in enumerate(models)}, named=True),
+        wide=len(models) > 5,
     )
+
+
+def flow(steps: Sequence[tuple[str, str]]) -> Flow:
+    """Boxes from top to bottom. Each step is its text, and that of those left out before the next, or ""."""
+    return Flow(steps)

@@ -108,15 +108,11 @@ def _abundance(results: Results, top: pd.DataFrame) -> Chart:
         top, axis, zeros = (
             top[taxa],
             "Share of the sample (log scale)",
-            " Absent taxa are drawn at the far left.",
+            " Only samples that have the taxon are drawn.",
         )
     values = column_values(dataset, rows, top["column"].to_numpy())
-    if zeros:
-        values = np.maximum(values, values[values > 0].min() / 2)
     series = [Series(name, colour, values[own]) for name, colour, own in outcome_groups(results, rows)]
-    figure = plots.boxes(top["name"].tolist(), series, axis)
-    if zeros:
-        figure.update_xaxes(type="log", dtick=1, tickformat=".1~p")
+    figure = plots.boxes(top["name"].tolist(), series, axis, bool(zeros))
     return Chart(
         "abundance",
         "The leading features in each group",

@@ -1,0 +1,208 @@
+"""A drawing as a Plotly figure. Users' text is escaped here, since Plotly reads labels as HTML."""
+
+import html
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from hypertab.report.drawing import (
+    CELL_COLOURS,
+    GREY,
+    INK,
+    Axis,
+    Band,
+    Bars,
+    Cells,
+    Dots,
+    Drawing,
+    Flow,
+    Line,
+    Mark,
+    Plot,
+    Rule,
+    Whiskers,
+)
+from hypertab.report.lettering import TextLine, widest, wrapped
+
+Spec = dict[str, Any]
+# Plotly wraps nothing, and one figure serves every screen, so text is wrapped for a phone. In pixels:
+_PHONE = 320
+_NAMES = 150
+_LINE = 16
+_FONT = {"size": 12}
+
+
+def _width(text: str) -> float:
+    """Roughly, in pixels."""
+    return sum(
+        12 if unicodedata.east_asian_width(letter) in "WF" else 8.2 if letter.isupper() else 5.9
+        for letter in text
+    )
+
+
+def _markup(lines: list[TextLine]) -> str:
+    # Where MathJax is loaded, as in a notebook, Plotly would typeset what lies between two dollar signs.
+    def literal(text: str) -> str:
+        return html.escape(text, quote=False).replace("$", "&#36;")
+
+    return "<br>".join(
+        "".join(f"<i>{literal(text)}</i>" if italic else literal(text) for text, italic in line)
+        for line in lines
+    )
+
+
+def label(text: str, room: float = np.inf) -> str:
+    return _markup(wrapped(text, room, _width if room < np.inf else len))
+
+
+def plotly_spec(drawing: Drawing) -> Spec:
+    """What `plotly.graph_objects.Figure` and plotly.js both take."""
+    spec = _flow(drawing) if isinstance(drawing, Flow) else _plot(drawing)
+    spec["layout"] |= {"template": {"layout": {}}, "font": {"family": "Arial, Helvetica, sans-serif"} | _FONT}
+    return spec
+
+
+def _plot(plot: Plot) -> Spec:
+    left = [wrapped(name, _NAMES, _width) for name in plot.y.ticks.values()] if plot.y.named else []
+    right = [wrapped(name, _NAMES, _width) for name in plot.margin.ticks.values()] if plot.margin else []
+    sides = [max((widest(lines, _width) for lines in side), default=0) for side in (left, right)]
+    shaded = any(isinstance(mark, Dots) and mark.shades is not None for mark in plot.marks)
+    room = _PHONE - sum(sides) - 55 * bool(plot.y.title) - 80 * shaded
+    height = max(plot.height, len(left) * (_LINE * max(map(len, left), default=0) + 2))
+    key = plot.key
+    layout: Spec = {
+        "xaxis": _axis(plot.x, max(room, 100), 110),
+        "yaxis": _axis(plot.y, height, _NAMES),
+        "margin": {"l": 10, "r": 16, "t": 24, "b": 10},
+        "showlegend": bool(key),
+        "legend": {
+            "title": {"text": label(plot.legend, _PHONE - 20), "side": "top", "font": _FONT},
+            **{"orientation": "h", "xref": "container", "x": 0, "yanchor": "bottom", "y": 1.02},
+            **{"traceorder": "normal", "maxheight": 0.7, "font": _FONT},
+        },
+        "barmode": "overlay",
+        "shapes": [
+            {"type": "line", "x0": mark.x, "x1": mark.x, "y0": 0, "y1": 1, "yref": "paper"}
+            | {"line": {"color": mark.colour, "dash": "dot", "width": 1.5}}
+            for mark in plot.marks
+            if isinstance(mark, Rule)
+        ],
+    }
+    legend_lines = np.ceil(len(key) / max(1, 420 // max((_width(mark.name) + 50 for mark in key), default=1)))
+    title_lines = layout["xaxis"]["title"]["text"].count("<br>") + 1
+    layout["height"] = int(height + 60 + _LINE * title_lines + 20 * (legend_lines + bool(plot.legend)))
+    traces = [
+        _trace(mark, plot)
+        | {"name": label(mark.name, _PHONE - 60), "legendgroup": label(mark.name), "showlegend": mark in key}
+        for mark in plot.marks
+        if not isinstance(mark, Rule)
+    ]
+    if plot.margin:
+        layout["yaxis2"] = _axis(plot.margin, height, _NAMES) | {"overlaying": "y", "side": "right"}
+        layout["yaxis2"] |= {"matches": "y", "range": plot.y.span}
+        # An axis is drawn only if a trace is on it.
+        traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})
+    return {"data": traces, "layout": layout}
+
+
+def _axis(axis: Axis, title_room: float, name_room: float) -> Spec:
+    spec: Spec = {
+        "title": {"text": label(axis.title, title_room), "font": _FONT, "standoff": 8},
+        "tickfont": _FONT,
+        "automargin": True,
+        "zeroline": False,
+        "showgrid": not axis.named,
+        "exponentformat": "none",
+        "separatethousands": True,
+    }
+    if axis.ticks:
+        names = [label(name, name_room) for name in axis.ticks.values()]
+        spec |= {"tickmode": "array", "tickvals": list(axis.ticks), "ticktext": names}
+    if axis.span:
+        spec["range"] = np.log10(axis.span).tolist() if axis.log else list(axis.span)
+    if axis.log:
+        spec["type"] = "log"
+    if axis.percent:
+        spec["tickformat"] = "~%"
+    return spec
+
+
+def _trace(mark: Mark, plot: Plot) -> Spec:
+    scatter = {"type": "scatter", "opacity": mark.opacity, "hoverinfo": "skip"}
+    match mark:
+        case Line(x, y, width, dotted):
+            line = {"color": mark.colour, "width": width, "dash": "dot" if dotted else "solid"}
+            hover = "x+y+name" if mark in plot.key else "skip"
+            return scatter | {"x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": hover}
+        case Dots(x, y, size, diamond, labels, shades):
+            marker = {"color": mark.colour, "size": size, "symbol": "diamond" if diamond else "circle"}
+            if shades is not None:
+                bar = {"title": {"text": label(plot.legend, 240), "side": "right"}, "thickness": 12}
+                bar |= {"exponentformat": "none", "separatethousands": True}
+                marker |= {"color": shades, "colorscale": "Viridis", "colorbar": bar}
+            dots = {"x": x, "y": y, "mode": "markers", "marker": marker | {"opacity": mark.opacity}}
+            if labels is None:
+                return scatter | dots | {"opacity": 1, "hoverinfo": "x" if plot.y.named else "x+y"}
+            return scatter | dots | {"opacity": 1, "hoverinfo": "text", "hovertext": list(map(label, labels))}
+        case Band(x, low, high):
+            outline = {"x": np.append(x, x[::-1]), "y": np.append(low, high[::-1])}
+            return scatter | outline | {"mode": "none", "fill": "toself", "fillcolor": mark.colour}
+        case Bars(at, start, end, thickness, upright):
+            along, across = "yx" if upright else "xy"
+            return {
+                "type": "bar",
+                "orientation": "v" if upright else "h",
+                across: at,
+                along: end - start,
+                "base": start,
+                "width": thickness,
+                "marker": {"color": mark.colour, "opacity": mark.opacity, "line": {"width": 0}},
+                "hoverinfo": f"{along}+name",
+            }
+        case Whiskers(at, low, high, width, upright):
+            along, across = "yx" if upright else "xy"
+            lengths = {"array": high - low, "arrayminus": np.zeros(len(at)), "symmetric": False}
+            style = {"type": "data", "color": mark.colour, "thickness": width, "width": 3}
+            return scatter | {across: at, along: low, "mode": "none", f"error_{along}": lengths | style}
+        case Cells(values, texts, span):
+            return {
+                "type": "heatmap",
+                "z": values,
+                "text": texts.tolist(),
+                "texttemplate": "%{text}",
+                "textfont": {"color": INK},
+                "colorscale": list(enumerate(CELL_COLOURS)),
+                **{"zmin": span[0], "zmax": span[1], "showscale": False},
+                **{"xgap": 2, "ygap": 2, "hoverinfo": "skip"},
+            }
+    raise TypeError(mark)
+
+
+def _flow(flow: Flow) -> Spec:
+    width = _PHONE - 10
+    boxes, arrows = flow.laid_out(width, _LINE, _width)
+
+    def place(x: float, y: float) -> Spec:
+        return {"xref": "paper", "yref": "paper", "x": 0.5, "y": 1, "xshift": x - width / 2, "yshift": -y}
+
+    notes = [
+        place(box.left, box.top)
+        | {"text": _markup(box.lines), "width": box.width - 2, "height": box.height - 2}
+        | {"xanchor": "left", "yanchor": "top", "showarrow": False, "bordercolor": GREY, "borderpad": 0}
+        for box in boxes
+    ]
+    notes += [
+        place(*end)
+        | {"text": "", "ax": start[0] - end[0], "ay": start[1] - end[1]}
+        | {"arrowhead": 2, "arrowwidth": 1.2, "arrowcolor": GREY}
+        for start, end in arrows
+    ]
+    hidden = {"visible": False, "fixedrange": True}
+    layout = {
+        "annotations": notes,
+        "height": int(boxes[-1].top + boxes[-1].height) + 20,
+        "margin": {"l": 0, "r": 0, "t": 10, "b": 10},
+        **{"xaxis": hidden, "yaxis": hidden},
+    }
+    return {"data": [], "layout": layout}
