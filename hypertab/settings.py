@@ -56,20 +56,26 @@ class Settings(BaseModel):
     folds: int = Field(5, ge=2, le=50)
     repeats: int | None = Field(None, ge=1, le=100)
     seed: int = Field(0, ge=0, lt=2**31)
+
     specificity: float = Field(0.9, gt=0, lt=1)
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    """The positive class's share of the people whom a test would be used on. It changes no fit."""
+    subgroups: tuple[str, ...] = ()
+    """They change no fit, and so are not among `named_columns`."""
 
     permutations: int = Field(0, ge=0, le=9999)
     tune: bool = False
     trials: int = Field(20, ge=2, le=1000)
     learning_curve: bool = False
     mask_grid: bool = False
+    panel: bool = False
 
     @field_validator("keep", "leave_out", mode="before")
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:
         return (given,) if isinstance(given, str) else given
 
-    @field_validator("models", "covariates", "confounders", mode="before")
+    @field_validator("models", "covariates", "confounders", "subgroups", mode="before")
     @classmethod
     def _comma_separated(cls, given: Any) -> Any:
         return comma_separated(given) if isinstance(given, str) else given

@@ -78,6 +78,11 @@ ANALYSES = {
     "repeats": _value(int, "Repeats of the cross-validation. [default: 3, or fewer for a large study]"),
     "min_prevalence": _value(float, "Drop taxa in less than this share of samples."),
     "specificity": _value(float, "Report sensitivity at this one. [default: 0.9]"),
+    "prevalence": _value(
+        float, "The positive class's share of a population, such as 0.007, for predictive values."
+    ),
+    "subgroups": _value(str, "Comma-separated columns, such as sex,site: score each of their groups."),
+    "panel": _value(bool, "Find the fewest taxa that do about as well as all.", "--panel"),
     "permutations": _value(int, "Rerun the first model on this many shuffles."),
     "learning_curve": _value(bool, "Also train on fewer samples.", "--learning-curve"),
     "mask_grid": _value(bool, "Explore HyperTab's mask count and size.", "--mask-grid"),

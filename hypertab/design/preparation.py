@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from hypertab.design.analysis_checks import check_analyses
 from hypertab.design.associations import Association, associations
 from hypertab.design.confounding import linked_batches, usual_confounders
 from hypertab.design.covariate_encoding import plan_encoding
@@ -27,6 +28,7 @@ from hypertab.study import Study
 from hypertab.wording import examples, listed
 
 _PURPOSES = {"target": "the outcome", "study": "the study", "depth_column": "read depth"}
+_LIST_PURPOSES = {"covariates": "a covariate", "confounders": "a covariate", "subgroups": "subgroups"}
 _FEW_STUDIES = 5
 # The slow part of preparing a large study, kept for as long as the study lives: the app prepares it anew
 # for every changed option.
@@ -106,6 +108,9 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
         ),
         files=list(study.files),
         set_aside=selection.set_aside,
+        only_in_metadata=len(study.match.only_in_metadata) if study.match else 0,
+        how_read={name: value for name in ("rank", "cutoff") if (value := getattr(study, name))},
+        costs=list(study.costs),
         notes=[
             *(note for note in study.notes if note not in study.warnings),
             *outcome.notes,
@@ -120,6 +125,7 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
         ],
     )
     check_transform(dataset, settings)
+    check_analyses(dataset, settings, tested)
     return dataset, settings
 
 
@@ -158,11 +164,9 @@ def _with_exact_names(study: Study, settings: Settings) -> Settings:
         for setting, purpose in _PURPOSES.items()
         if (name := getattr(settings, setting)) not in (None, NO_COLUMN)
     }
-    for setting in ("covariates", "confounders"):
+    for setting, purpose in _LIST_PURPOSES.items():
         if names := getattr(settings, setting):
-            found[setting] = tuple(
-                dict.fromkeys(find_column(columns, each, "a covariate").name for each in names)
-            )
+            found[setting] = tuple(dict.fromkeys(find_column(columns, each, purpose).name for each in names))
     for setting in ("keep", "leave_out"):
         found[setting] = tuple(
             resolved(each, selectable_columns(study)) for each in getattr(settings, setting)

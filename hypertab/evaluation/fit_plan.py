@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hypertab.design.analysis_checks import check_analyses
 from hypertab.design.dataset import Dataset, Inputs
 from hypertab.evaluation import splits as splitting
 from hypertab.evaluation.fit_result import FitKey, Purpose
@@ -52,6 +53,7 @@ class Fit:
 
 def plan_fits(dataset: Dataset, settings: Settings) -> list[Fit]:
     splitting.check_splittable(dataset, settings)
+    check_analyses(dataset, settings, splitting.evaluated_rows(dataset, settings))
     splits = splitting.make_splits(dataset, settings)
     fits = [final_fit(dataset, settings, model) for model in settings.models]
     fits.append(Fit.of("links", settings.lead_model, fits[0].split))

@@ -19,7 +19,10 @@ from hypertab.settings import Settings
 
 _ARRAYS = ("values", "y", "groups", "depths")
 _ADDED = ("name", "features", "lineages", "units")
-_REMARKS = ("files", "set_aside", "notes", "warnings", "together", "questions", "batches", "format")
+_REMARKS = (
+    *("files", "set_aside", "notes", "warnings", "together", "questions", "batches", "format"),
+    *("only_in_metadata", "how_read", "costs"),
+)
 _DESCRIPTION = "dataset.json"
 
 

@@ -1,0 +1,59 @@
+"""A column of metadata as a few named groups of samples."""
+
+import numpy as np
+
+from hypertab.design.covariate_encoding import MAX_LEVELS, is_measured
+from hypertab.errors import InputError
+from hypertab.metadata.column import Column
+from hypertab.wording import count, readable_number
+
+MISSING = "(missing)"
+_FEW_VALUES = 6
+
+
+def is_amount(column: Column) -> bool:
+    """A few numbers, such as 0 and 1 or the stages 1 to 4, are categories."""
+    if not is_measured(column) or column.numbers is None:
+        return False
+    return len(np.unique(column.numbers[column.known])) > _FEW_VALUES
+
+
+def strata(column: Column) -> dict[str, np.ndarray]:
+    """Which samples each category has, or each third of an amount; and which have no value."""
+    if is_amount(column):
+        parts = _thirds(column.sure_numbers())
+    else:
+        parts = {level: column.known & (column.codes == code) for code, level in enumerate(column.levels)}
+    parts[MISSING] = ~column.known | parts.get(MISSING, False)
+    return {name: members for name, members in parts.items() if members.any()}
+
+
+def _thirds(numbers: np.ndarray) -> dict[str, np.ndarray]:
+    known = numbers[~np.isnan(numbers)]
+    cuts = np.quantile(known, [1 / 3, 2 / 3], method="lower")
+    # Where most values are the highest, the cut goes just below it.
+    cuts = np.unique(np.minimum(cuts, known[known < known.max()].max()))
+    ends = [readable_number(cut, 7) for cut in cuts]
+    names = [f"up to {ends[0]}", *[f"over {ends[0]}, up to {ends[-1]}"] * (len(ends) - 1), f"over {ends[-1]}"]
+    part = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
+    return {name: part == code for code, name in enumerate(names)}
+
+
+def check_subgroup(column: Column, groups: np.ndarray) -> None:
+    parts = strata(column)
+    if len(parts) < 2:
+        raise InputError(
+            f"{column.name} is the same in all the tested samples, so it makes no subgroups. Choose another "
+            "column."
+        )
+    if len(parts) > MAX_LEVELS or not any(is_aggregate(groups[own]) for own in parts.values()):
+        raise InputError(
+            f"{column.name} has {count(len(parts), 'different value')} among "
+            f"{count(len(np.unique(groups)), 'subject')}, which is too many for subgroups. Choose a number, "
+            "or a column with a few categories, such as sex, site or stage."
+        )
+
+
+def is_aggregate(groups: np.ndarray) -> bool:
+    """Whether these samples are enough for a summary that is not just somebody's own record."""
+    return len(groups) >= 5 and np.count_nonzero(np.bincount(groups)) >= 3
