@@ -15,6 +15,8 @@ from hypertab.report.on_screen import plotly_spec
 class Note:
     text: str
     tone: Literal["plain", "good", "caution"] = "plain"
+    stress: str = ""
+    """A part of the text that may be shown large."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Table:
     title: str
     frame: pd.DataFrame
     reading: str
+    half_width: bool = False
 
 
 Block = Note | Chart | Table

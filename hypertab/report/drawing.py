@@ -3,7 +3,7 @@
 All text is plain text, and sizes are in the pixels of a screen.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
@@ -124,6 +124,15 @@ class Plot:
             if mark.name and isinstance(mark, Line | Dots | Bars):
                 firsts.setdefault(mark.name, mark)
         return list(firsts.values())
+
+    def height_for(self, labels: Mapping[float, list[TextLine]], line_height: float) -> float:
+        """The least at which no two of these labels, at places on the y axis, touch."""
+        if self.y.span is None:
+            return 0
+        places = sorted(labels)
+        needed = np.array([len(labels[at]) * line_height for at in places])
+        gaps = np.diff(places) / np.ptp(self.y.span)
+        return float(np.max((needed[1:] + needed[:-1]) / 2 / gaps, initial=0))
 
 
 class Box(NamedTuple):

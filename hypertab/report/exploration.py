@@ -12,6 +12,7 @@ from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.performance import model_series, scored_axis
 from hypertab.report.phrases import label, score_name
+from hypertab.wording import readable_number
 
 
 def exploration(results: Results) -> list[Block]:
@@ -40,7 +41,7 @@ def _learning_curve(results: Results) -> list[Block]:
     )
     blocks: list[Block] = [
         Note(
-            f"From {half} to {sizes[-1]} training samples, {label(lead)} gains {gain:+.3f} in "
+            f"From {half:,} to {sizes[-1]:,} training samples, {label(lead)} gains {gain:+.3f} in "
             f"{score_name(results)}. {outlook}"
         ),
         Chart(
@@ -94,7 +95,7 @@ def _masks(results: Results) -> list[Block]:
 def _tuning(results: Results) -> Table:
     def shown(params: dict[str, object]) -> str:
         values = (
-            f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value}"
+            f"{name} {readable_number(value)}" if isinstance(value, float) else f"{name} {value}"
             for name, value in params.items()
         )
         return ", ".join(values) or "its defaults"

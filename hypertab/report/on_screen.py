@@ -63,23 +63,43 @@ def plotly_spec(drawing: Drawing) -> Spec:
     return spec
 
 
+def titled_spec(drawing: Drawing, title: str) -> Spec:
+    spec = plotly_spec(drawing)
+    layout = spec["layout"]
+    layout |= {"title": {"text": label(title), "yanchor": "top", "y": 0.99}, "height": layout["height"] + 40}
+    if layout.get("showlegend"):
+        layout["legend"]["y"] -= 40 / layout["height"]
+    else:
+        layout["margin"]["t"] += 40
+    return spec
+
+
 def _plot(plot: Plot) -> Spec:
-    left = [wrapped(name, _NAMES, _width) for name in plot.y.ticks.values()] if plot.y.named else []
-    right = [wrapped(name, _NAMES, _width) for name in plot.margin.ticks.values()] if plot.margin else []
-    sides = [max((widest(lines, _width) for lines in side), default=0) for side in (left, right)]
+    margin = plot.margin or Axis()
+    left, right = (
+        {at: wrapped(name, _NAMES, _width) for at, name in axis.ticks.items()} for axis in (plot.y, margin)
+    )
+    sides = [max((widest(lines, _width) for lines in side.values()), default=0) for side in (left, right)]
     shaded = any(isinstance(mark, Dots) and mark.shades is not None for mark in plot.marks)
     room = _PHONE - sum(sides) - 55 * bool(plot.y.title) - 80 * shaded
-    height = max(plot.height, len(left) * (_LINE * max(map(len, left), default=0) + 2))
+    height = max(plot.height, plot.height_for(left, _LINE), plot.height_for(right, _LINE))
     key = plot.key
     layout: Spec = {
         "xaxis": _axis(plot.x, max(room, 100), 110),
         "yaxis": _axis(plot.y, height, _NAMES),
-        "margin": {"l": 10, "r": 16, "t": 24, "b": 10},
+        "margin": {"l": 10, "r": 16, "t": 10 if key else 24, "b": 10},
         "showlegend": bool(key),
         "legend": {
             "title": {"text": label(plot.legend, _PHONE - 20), "side": "top", "font": _FONT},
-            **{"orientation": "h", "xref": "container", "x": 0, "yanchor": "bottom", "y": 1.02},
-            **{"traceorder": "normal", "maxheight": 0.7, "font": _FONT},
+            **{
+                "orientation": "h",
+                "xref": "container",
+                "yref": "container",
+                "x": 0,
+                "y": 1,
+                "yanchor": "top",
+            },
+            **{"traceorder": "normal", "maxheight": 0.7, "tracegroupgap": 0, "font": _FONT},
         },
         "barmode": "overlay",
         "shapes": [
@@ -113,6 +133,8 @@ def _axis(axis: Axis, title_room: float, name_room: float) -> Spec:
         "automargin": True,
         "zeroline": False,
         "showgrid": not axis.named,
+        "ticks": "",
+        "ticklabelstandoff": 4,
         "exponentformat": "none",
         "separatethousands": True,
     }

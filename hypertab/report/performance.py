@@ -1,21 +1,25 @@
 """How well each model did."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import curves
-from hypertab.evaluation.stats.inference import fold_estimate
+from hypertab.evaluation.stats.inference import Estimate, fold_estimate
 from hypertab.evaluation.stats.metrics import METRICS, chance_level
+from hypertab.evaluation.stats.roc_bands import class_auroc, roc_band
 from hypertab.models.registry import model_spec, transform_for
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
-from hypertab.report.drawing import Plot
 from hypertab.report.phrases import contrast, label, score_name
 from hypertab.report.plots import Series
+from hypertab.wording import readable_number
 
 DIAGONAL = ([0, 1], [0, 1])
+_SHARES = (-0.01, 1.01)
 
 
 def model_series(model: str, values: np.ndarray, x: np.ndarray | None = None) -> Series:
@@ -45,16 +49,21 @@ def input_of(results: Results, model: str) -> str:
     return TRANSFORM_LABELS[transform_for(model, results.settings.transform, results.dataset.units)]
 
 
+def _score_text(estimate: Estimate, metric: str) -> str:
+    if METRICS[metric].highest == 1 or np.isnan(estimate.low):
+        return f"{estimate:z,.2f}"
+    return "{} ({} to {})".format(*map(readable_number, (estimate.value, estimate.low, estimate.high)))
+
+
 def score_table(results: Results) -> Table:
-    seconds = results.scores.groupby("model")["fit_seconds"].mean()
     rows = [
         {
             "Model": label(model),
             **{
-                METRICS[name].label: f"{estimate:{'.2f' if METRICS[name].highest == 1 else '.3g'}}"
+                METRICS[name].label: _score_text(estimate, name)
                 for name, estimate in results.estimates[model].items()
             },
-            "Seconds a fit": f"{seconds[model]:.2f}",
+            "Seconds a fit": f"{np.mean([fit.seconds for fit in results.of('main', model)]):.2f}",
             "Input": input_of(results, model),
         }
         for model in results.ranking
@@ -68,39 +77,99 @@ def score_table(results: Results) -> Table:
 
 def scores(results: Results) -> list[Block]:
     rows = [model_series(model, results.fold_scores(model)) for model in results.ranking]
-    return [spread_chart(results, "scores", "Scores on held-out samples", rows), score_table(results)]
+    return [
+        spread_chart(results, "scores", "Scores on held-out samples", rows),
+        score_table(results),
+        *class_scores(results),
+    ]
 
 
-def roc_figure(lines: list[Series], detected: str) -> Plot:
-    return plots.lines(lines, "False alarms (1 − specificity)", f"{detected} caught (sensitivity)", DIAGONAL)
+def class_scores(results: Results) -> list[Block]:
+    """With three classes or more, the AUROCs that the legends of their curves give."""
+    if len(classes := results.dataset.classes) < 3:
+        return []
+    rows = [
+        [
+            name,
+            *(
+                f"{class_auroc(results, *curves.held_out(results, model)[1:], code):.2f}"
+                for model in results.ranking
+            ),
+        ]
+        for code, name in enumerate(classes)
+    ]
+    frame = pd.DataFrame(rows, columns=["Class", *map(label, results.ranking)])
+    reading = "Means, with 95% intervals. The AUROC in the table of all scores is their average."
+    return [Table("AUROC of each class against the rest", frame, reading)]
+
+
+def banded(
+    results: Results, curve: Series, rows: list[np.ndarray], folds: list[np.ndarray], code: int
+) -> Series:
+    """A ROC curve with its band, and its AUROC after its name."""
+    name = f"{curve.name}: {class_auroc(results, rows, folds, code):.2f}"
+    return replace(curve, name=name, x=curves.GRID, band=roc_band(results, rows, folds, code))
+
+
+def model_roc(results: Results, model: str, code: int, name: str = "", colour: str = "") -> Series:
+    curve = Series(
+        name or label(model), colour or model_spec(model).colour, curves.mean_roc(results, model, code)
+    )
+    return banded(results, curve, *curves.held_out(results, model)[1:], code)
+
+
+def roc_chart(
+    results: Results, name: str, title: str, lines: list[Series], detected: str, more: str = ""
+) -> Chart:
+    of_class = f", {detected} against the rest" * (len(results.dataset.classes) > 2)
+    plot = plots.lines(
+        lines,
+        "1 − specificity",
+        "Sensitivity",
+        DIAGONAL,
+        x_range=_SHARES,
+        y_range=_SHARES,
+        legend=f"AUROC (95% interval){of_class}",
+    )
+    folds = "left-out studies" if results.leaves_studies_out else "held-out folds"
+    reading = (
+        f"The share of {detected} caught (sensitivity) against false alarms among the others (1 − "
+        f"specificity), averaged over the {folds}; the dotted line is guessing. Shading is a pointwise 95% "
+        "interval, from their spread (Nadeau and Bengio) and never narrower than Wilson's for "
+        f"{results.evidence.subjects:,} independent subjects. {more}"
+    )
+    return Chart(name, title, plot, reading.strip(), half_width=True)
 
 
 def ranking_curves(results: Results, code: int) -> list[Block]:
     """The ROC and precision-recall curves of every model, for one class against the rest."""
     name, against = results.dataset.classes[code], contrast(results.dataset.classes, code)
-    share = float(np.mean(results.evidence.y == code))
-    roc, precision = (
-        [model_series(model, curve(results, model, code), curves.GRID) for model in results.settings.models]
-        for curve in (curves.mean_roc, curves.mean_precision)
-    )
+    share, models = float(np.mean(results.evidence.y == code)), results.ranking
+    precision = [
+        model_series(model, curves.mean_precision(results, model, code), curves.GRID) for model in models
+    ]
     return [
-        Chart(
+        roc_chart(
+            results,
             "roc",
             f"ROC curve: {against}",
-            roc_figure(roc, name),
-            "Each point is one cut-off. A good model bends toward the top left; the dotted line is guessing.",
-            half_width=True,
+            [model_roc(results, model, code) for model in models],
+            name,
         ),
         Chart(
             "precision_recall",
             f"Precision and recall: {against}",
             plots.lines(
                 precision,
-                f"{name} caught (recall)",
-                "Calls that are right (precision)",
+                "Recall",
+                "Precision",
                 ([0, 1], [share] * 2),
+                x_range=_SHARES,
+                y_range=_SHARES,
+                legend=against * (len(results.dataset.classes) > 2),
             ),
-            "A good model stays high as it catches more; the dotted line is guessing.",
+            f"The share of the calls of {name} that are right (precision) against the share of {name} that "
+            "is caught (recall). A good model stays high as it catches more; the dotted line is guessing.",
             half_width=True,
         ),
     ]
@@ -110,18 +179,23 @@ def confusion_chart(title: str, counts: np.ndarray, classes: list[str]) -> Chart
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
     cells = np.array(
         [
-            f"{count:.1f}".removesuffix(".0") + f" ({share:.0%})"
+            f"{count:,.1f}".removesuffix(".0") + f" ({share:.0%})"
             for count, share in zip(counts.flat, shares.flat, strict=True)
         ]
     )
+    averaged = " The counts are averaged over the repeats." * bool(np.any(counts.round(6) % 1))
     return Chart(
         "confusion",
         title,
         plots.heat_map(
-            pd.DataFrame(shares, classes, classes), "Called", "Truly", (0, 1), cells.reshape(counts.shape)
+            pd.DataFrame(shares, classes, classes),
+            "Predicted class",
+            "True class",
+            (0, 1),
+            cells.reshape(counts.shape),
         ),
-        "Samples by their true class and the model's call (a confusion matrix). Right calls lie on "
-        "the diagonal.",
+        "Samples by their true class and the model's call (a confusion matrix), with their share of the row. "
+        f"Right calls lie on the diagonal.{averaged}",
         half_width=len(classes) <= 3,
     )
 
@@ -138,23 +212,24 @@ def agreement_chart(title: str, target: str, y: np.ndarray, predicted: Series) -
     )
 
 
+def calls_chart(results: Results, model: str) -> Chart:
+    return confusion_chart(
+        f"Calls of {label(model)}", curves.confusion(results, model), results.dataset.classes
+    )
+
+
+def predictions_chart(results: Results, model: str) -> Chart:
+    dataset, (rows, predicted) = results.dataset, results.pooled(model)
+    rows, first = np.unique(rows, return_index=True)
+    points = Series(
+        "", model_spec(model).colour, predicted[first], labels=[dataset.samples[row] for row in rows]
+    )
+    return agreement_chart(
+        f"Predictions of {label(model)}", results.modelled_outcome, dataset.y[rows], points
+    )
+
+
 def errors(results: Results) -> list[Block]:
     """For each model, where it goes wrong: a confusion matrix, or predicted against observed."""
-    dataset, charts = results.dataset, list[Block]()
-    for model in results.ranking:
-        if not dataset.continuous:
-            charts.append(
-                confusion_chart(f"Calls of {label(model)}", curves.confusion(results, model), dataset.classes)
-            )
-            continue
-        rows, predicted = results.pooled(model)
-        rows, first = np.unique(rows, return_index=True)
-        points = Series(
-            "", model_spec(model).colour, predicted[first], labels=[dataset.samples[row] for row in rows]
-        )
-        charts.append(
-            agreement_chart(
-                f"Predictions of {label(model)}", results.modelled_outcome, dataset.y[rows], points
-            )
-        )
-    return charts
+    chart = predictions_chart if results.dataset.continuous else calls_chart
+    return [chart(results, model) for model in results.ranking]

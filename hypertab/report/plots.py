@@ -40,6 +40,7 @@ _BINS = 40
 _TAIL = 0.005
 _FEWEST_IN_A_BOX = 5
 _LONG_NAME = 26
+_NAME_ROW = 19
 Span = tuple[float, float]
 
 
@@ -145,28 +146,36 @@ def lines(
 
 
 def with_names(plot: Plot, names: Sequence[str], x: np.ndarray, y: np.ndarray) -> Plot:
-    """Name some points of a scatter plot, in a column beside it, where no name can cover a point."""
+    """Name some points of a scatter plot.
+
+    A line rises from each point to a row of its own above them all, and runs to its name at the right. The
+    leftmost point has the highest row, so no lines cross, even where points are level.
+    """
     dots = [mark for mark in plot.marks if isinstance(mark, Dots)]
-    spans = []
-    for values in (np.concatenate([each.x for each in dots]), np.concatenate([each.y for each in dots])):
-        slack = 0.06 * (np.nanmax(values) - np.nanmin(values)) or 1.0
-        spans.append((float(np.nanmin(values) - slack), float(np.nanmax(values) + slack)))
-    (left, right), (bottom, top) = spans
-    edge, order = right + 0.15 * (right - left), np.argsort(-y, kind="stable")
-    heights = top - (np.arange(len(names)) + 0.5) * (top - bottom) / max(len(names), 8)
+    (left, right), (bottom, top) = (
+        _padded(np.concatenate(values)) for values in zip(*((each.x, each.y) for each in dots), strict=True)
+    )
+    order, step = np.argsort(x, kind="stable"), (top - bottom) * _NAME_ROW / plot.height
+    rows = top + step * np.arange(len(names))[::-1]
     leaders = [
-        Line(np.array([x[at], right, edge]), np.array([y[at], height, height]), 0.7)
-        for at, height in zip(order, heights, strict=True)
+        Line(np.array([x[at], x[at], right]), np.array([y[at], row, row]), 0.7)
+        for at, row in zip(order, rows, strict=True)
     ]
     return replace(
         plot,
         marks=[*leaders, *plot.marks],
-        x=replace(plot.x, span=(left, edge)),
-        y=replace(plot.y, span=(bottom, top)),
-        margin=Axis(ticks=dict(zip(heights.tolist(), (names[at] for at in order), strict=True)), named=True),
-        height=380,
+        x=replace(plot.x, span=(left, right)),
+        y=replace(plot.y, span=(bottom, top + step * (len(names) - 0.5))),
+        margin=Axis(ticks=dict(zip(rows.tolist(), (names[at] for at in order), strict=True)), named=True),
+        height=plot.height + _NAME_ROW * (len(names) - 0.5),
         wide=True,
     )
+
+
+def _padded(values: np.ndarray) -> Span:
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    slack = 0.06 * (high - low) or 1.0
+    return low - slack, high + slack
 
 
 def shaded_points(series: Series, shades: np.ndarray, x: str, y: str, shade_name: str) -> Plot:
@@ -182,13 +191,18 @@ def histograms(
     y: str,
     guide: float | None = None,
     shares: bool = True,
+    *,
     log_x: bool = False,
+    within: Span | None = None,
 ) -> Plot:
     """Overlaid on shared bins. They are counted here, so that the page gets 40 numbers and not millions."""
     series = [each for each in series if each.values.size]
     # A few extreme values would squeeze the rest into a sliver, so they join the outermost bins.
     ends = np.array([np.quantile(each.values, [_TAIL, 1 - _TAIL] if shares else [0, 1]) for each in series])
-    edges = np.geomspace(*_log_span(ends), _BINS // 2 + 1) if log_x else np.histogram_bin_edges(ends, _BINS)
+    ends = ends.clip(*within) if within else ends
+    edges = np.histogram_bin_edges(ends if shares or guide is None else np.append(ends, guide), _BINS)
+    if log_x:
+        edges = np.geomspace(ends.min() / 1.25, ends.max(), _BINS // 2 + 1)
     marks, several = list[Mark](), len(series) > 1
     for each in series:
         heights = np.histogram(each.values.clip(edges[0], edges[-1]), edges, weights=each.weights)[0]
@@ -219,10 +233,12 @@ def bars(
     marks: list[Mark] = []
     for kind, colour in colours.items():
         if len(own := np.flatnonzero(np.array(kinds) == kind)):
-            marks.append(Bars(own, np.zeros(len(own)), values[own], 0.7, colour=colour, name=kind))
+            marks.append(
+                Bars(own, np.zeros(len(own)), values[own], 0.7, colour=colour, name=kind, opacity=0.8)
+            )
             if ends:
                 marks.append(Whiskers(own, ends[0][own], ends[1][own], colour=_DARK_GREY, name=kind))
-    return _by_row([*marks, Rule(0)], Axis(x), names, 24)
+    return _by_row([Rule(0), *marks], Axis(x), names, 24)
 
 
 def boxes(names: Sequence[str], series: Sequence[Series], x: str, where_present: bool = False) -> Plot:
@@ -241,11 +257,11 @@ def boxes(names: Sequence[str], series: Sequence[Series], x: str, where_present:
             low, first, median, third, high = np.nanquantile(
                 values[:, boxed], [0.05, 0.25, 0.5, 0.75, 0.95], 0
             )
+            whiskers = np.c_[low, first, low * np.nan, third, high, low * np.nan].ravel()
             across = (at[boxed, None] + [-0.4 * step, 0.4 * step, np.nan]).ravel()
             marks += [
                 Bars(at[boxed], first, third, 0.8 * step, colour=colour, name=name, opacity=0.5),
-                Whiskers(at[boxed], low, first, colour=colour, name=name),
-                Whiskers(at[boxed], third, high, colour=colour, name=name),
+                Line(whiskers, np.repeat(at[boxed], 6), 1.2, colour=colour, name=name),
                 Line(np.repeat(median, 3), across, 2.5, colour=colour, name=name),
             ]
         samples, columns = np.nonzero(known & ~boxed)

@@ -61,7 +61,7 @@ class Preview:
         pca = PCA(2, svd_solver="randomized", random_state=0)
         x, y = pca.fit_transform(values).T
         first, second = (
-            f"Axis {axis} ({share:.0%} of the variation)"
+            f"PC{axis} ({share:.0%} of the variance)"
             for axis, share in enumerate(pca.explained_variance_ratio_, 1)
         )
         samples = np.array(dataset.samples)
@@ -92,20 +92,24 @@ class Preview:
         if self.dataset.units == "numeric":
             return []
         kept, percent = self.kept(settings), 100 * self.prevalence
-        series = [Series("Kept", class_colour(0), percent[kept]), Series("Dropped", GREY, percent[~kept])]
+        series = [
+            Series("Kept", class_colour(0), percent[kept]),
+            Series("Dropped", GREY, percent[~kept & (percent > 0)]),
+        ]
         blocks: list[Block] = [
             Chart(
                 "prevalence",
                 "How common each taxon is",
-                plots.histograms(series, "Samples that have it (%)", "Taxa", shares=False),
-                "Most taxa are in few samples. Rare ones can matter, so by default they stay.",
+                plots.histograms(series, "Prevalence (% of samples)", "Taxa", shares=False, log_x=True),
+                "The taxa by the share of the samples that have them, on a log axis. Rare ones can matter, "
+                "so by default they stay.",
                 half_width=True,
             )
         ]
         if (depths := self.dataset.depths) is not None:
-            figure = plots.histograms(
-                [Series("", class_colour(0), depths)], "Reads", "Samples", settings.min_depth or None, False
-            )
+            unit, axis = (1e6, "Reads (millions)") if depths.max() > 2e6 else (1, "Reads")
+            series = [Series("", class_colour(0), depths / unit)]
+            figure = plots.histograms(series, axis, "Samples", settings.min_depth / unit or None, False)
             reading = (
                 "Samples with far fewer reads than the rest miss rare taxa; the depth filter sets them aside."
             )

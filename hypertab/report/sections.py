@@ -1,8 +1,8 @@
 """A run's whole report, in reading order."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from html import escape
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from plotly.graph_objects import Figure
@@ -17,12 +17,43 @@ from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.losses import losses
 from hypertab.report.methods import methods
+from hypertab.report.on_screen import titled_spec
+from hypertab.report.opening import headline_chart, leading_taxa
+from hypertab.report.preview import Preview
 from hypertab.report.source_charts import sources
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
 from hypertab.settings import Settings
 
 UNDRAWN = "This part could not be made; please report it."
+
+
+def first_screen(results: Results) -> list[Block]:
+    """The answer, the score, the cautions that qualify them, one figure and the leading taxa."""
+    return [
+        *(note for note in _distinct_verdict(results) if _stays_visible(note)),
+        *guarded(lambda: headline_chart(results)),
+        *guarded(lambda: leading_taxa(results)),
+    ]
+
+
+def verdict_details(results: Results) -> list[Block]:
+    """The sentences of the verdict that the first screen leaves out."""
+    return [note for note in _distinct_verdict(results) if not _stays_visible(note)]
+
+
+def _distinct_verdict(results: Results) -> list[Note]:
+    return list(dict.fromkeys(verdict(results)))
+
+
+def _stays_visible(note: Note) -> bool:
+    return note.tone != "plain" or bool(note.stress)
+
+
+def not_yet_said(blocks: Iterable[Block], before: Iterable[Block]) -> list[Block]:
+    """Without the cautions that were given before."""
+    said = {block.text for block in before if isinstance(block, Note) and block.tone == "caution"}
+    return [block for block in blocks if not (isinstance(block, Note) and block.text in said)]
 
 
 def report_sections(results: Results) -> dict[str, list[Block]]:
@@ -41,7 +72,9 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         return blocks
 
     builders: dict[str, Callable[[], Sequence[Block]]] = {
-        "Design": lambda: design_notes(results.dataset, settings),
+        "More on the verdict": lambda: verdict_details(results),
+        "Design": lambda: _design(results),
+        "Samples": lambda: _samples(results),
         "Scores": scores,
         "Certainty": sureness,
         "Sources": lambda: sources(results, settings.lead_model, codes, settings.specificity),
@@ -57,10 +90,20 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         "Further analyses": lambda: exploration(results),
         "Methods": lambda: account(results),
     }
-    return {
-        "Verdict": [*verdict(results)],
-        **{heading: guarded(build) for heading, build in builders.items()},
-    }
+    sections = {"Verdict": first_screen(results)}
+    for heading, build in builders.items():
+        sections[heading] = not_yet_said(guarded(build), chain.from_iterable(sections.values()))
+    return sections
+
+
+def _design(results: Results) -> list[Block]:
+    """The verdict warns of the batches."""
+    return design_notes(replace(results.dataset, batches={}), results.settings)
+
+
+def _samples(results: Results) -> list[Block]:
+    preview = Preview(results.dataset)
+    return [*preview.ordination(results.settings), *preview.filters(results.settings)]
 
 
 def guarded(build: Callable[[], Sequence[Block]]) -> list[Block]:
@@ -76,18 +119,21 @@ def _explained(results: Results) -> list[str]:
     return list(dict.fromkeys([results.settings.lead_model, results.ranking[0]]))
 
 
-def named_figures(results: Results) -> dict[str, Figure]:
+def named_charts(results: Results) -> dict[str, Chart]:
     """Of several with one name, as for several classes or models, the later ones get _2, _3 and so on."""
-    figures, uses = {}, Counter[str]()
+    charts, uses = {}, Counter[str]()
     for block in chain.from_iterable(report_sections(results).values()):
         if isinstance(block, Chart):
             uses[block.name] += 1
-            name = block.name if uses[block.name] == 1 else f"{block.name}_{uses[block.name]}"
-            margin = {"t": max(block.figure.layout.margin.t or 0, 80)}
-            figures[name] = Figure(block.figure).update_layout(
-                title=escape(block.title, False), margin=margin
-            )
-    return figures
+            charts[block.name if uses[block.name] == 1 else f"{block.name}_{uses[block.name]}"] = block
+    return charts
+
+
+def named_figures(results: Results) -> dict[str, Figure]:
+    """Each with its title, since no page gives it one."""
+    return {
+        name: Figure(titled_spec(chart.drawing, chart.title)) for name, chart in named_charts(results).items()
+    }
 
 
 def headline_sections(results: Results) -> dict[str, list[Block]]:

@@ -1,21 +1,21 @@
 """Each source alone, and all together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 
 import pandas as pd
 
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.source_gains import CONFOUNDERS, Folds, SourceComparison, chosen_sources
-from hypertab.evaluation.stats import curves
-from hypertab.report.blocks import Block, Chart, Table
+from hypertab.report.blocks import Block, Table
 from hypertab.report.gains import gain_notes, others_name, source_name
-from hypertab.report.performance import roc_figure, spread_chart
+from hypertab.report.performance import banded, roc_chart, spread_chart
 from hypertab.report.phrases import contrast, label
 from hypertab.report.plots import Series
 
-_TOGETHER = "#D55E00"
-_COLOURS = ("#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#999933", "#882255", "#8C8C8C")
+_TOGETHER, _CONFOUNDERS = "#D55E00", "#009E73"
+_COLOURS = ("#0072B2", "#CC79A7", "#E69F00", "#44AA99", "#56B4E9", "#999933", "#882255", "#8C8C8C")
 
 
 def sources(results: Results, model: str, codes: Sequence[int], specificity: float) -> list[Block]:
@@ -33,20 +33,23 @@ def comparison_blocks(
     results, sides = comparison.results, _sides(comparison)
     rows = [Series(side, colour, comparison.scores(folds)) for side, colour, folds in sides]
     reading = f"The model is {label(comparison.model)}."
-    blocks: list[Block] = [*gain_notes(comparison), spread_chart(results, name, title, rows, reading)]
+    spread = replace(spread_chart(results, name, title, rows, reading), half_width=bool(codes))
+    blocks: list[Block] = [*gain_notes(comparison), spread]
     for code in codes:
         classes = results.dataset.classes
         lines = [
-            Series(side, colour, comparison.roc(folds, code), curves.GRID) for side, colour, folds in sides
+            banded(results, Series(side, colour, comparison.roc(folds, code)), comparison.rows, folds, code)
+            for side, colour, folds in sides
         ]
-        figure = roc_figure(lines, classes[code])
-        meaning = (
-            "Higher is better, and the dotted line is guessing. A gap between lines can be luck: the test "
-            "above says whether a source adds anything."
+        heading = (
+            f"ROC curves {'by source' if name == 'sources' else 'with the confounders'}: "
+            f"{contrast(classes, code)}"
         )
-        blocks.append(
-            Chart(f"{name}_roc", f"ROC curves by source: {contrast(classes, code)}", figure, meaning)
+        luck = (
+            f"{reading} A gap between lines can be luck: only the paired test says whether a source adds "
+            "anything."
         )
+        blocks.append(roc_chart(results, f"{name}_roc", heading, lines, classes[code], luck))
         blocks.append(_sensitivities(comparison, code, specificity))
     return blocks
 
@@ -58,9 +61,11 @@ def _sides(comparison: SourceComparison) -> list[tuple[str, str, Folds]]:
         )
         return "All tables" if merged else f"{source[0].upper()}{source[1:]} alone"
 
-    alone = zip(comparison.alone.items(), cycle(_COLOURS), strict=False)
+    # The main table has the first colour in every comparison.
+    others = [source for source in comparison.alone if source != CONFOUNDERS]
+    colours = dict(zip(others, cycle(_COLOURS), strict=False)) | {CONFOUNDERS: _CONFOUNDERS}
     return [
-        *((short(source), colour, folds) for (source, folds), colour in alone),
+        *((short(source), colours[source], folds) for source, folds in comparison.alone.items()),
         ("Together", _TOGETHER, comparison.together),
     ]
 

@@ -16,11 +16,13 @@ from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.phrases import label
 from hypertab.report.plots import GREY, Series, class_colour
-from hypertab.wording import listed
+from hypertab.report.taxon_names import figure_names
+from hypertab.wording import listed, readable_number
 
 _SHOWN = 15
 _BOXES = 8
 _NAMED = 4
+_NAMED_IN_VOLCANO = 8
 _NOISE = "could be noise"
 
 
@@ -38,8 +40,8 @@ def outcome_groups(results: Results, rows: np.ndarray) -> list[tuple[str, str, n
         groups = [(name, y == code) for code, name in enumerate(results.dataset.classes)]
     else:
         middle = np.median(results.evidence.y)
-        limit = results.dataset.labels(np.array([middle]))[0]
-        groups = [(f"{target} up to {limit:.3g}", y <= middle), (f"{target} above {limit:.3g}", y > middle)]
+        limit = readable_number(results.dataset.labels(np.array([middle]))[0])
+        groups = [(f"{target} up to {limit}", y <= middle), (f"{target} above {limit}", y > middle)]
     return [(name, class_colour(code), own) for code, (name, own) in enumerate(groups) if own.any()]
 
 
@@ -48,12 +50,17 @@ def top_taxa(results: Results, model: str) -> pd.DataFrame:
     return table[(table["model"] == model) & (table["importance"] > 0)].head(_SHOWN)
 
 
+def named_taxa(results: Results, model: str) -> pd.DataFrame:
+    table = importance_table(results)
+    return table[(table["model"] == model) & table["beats_noise"]]
+
+
+def feature_noun(results: Results) -> str:
+    return "feature" if results.dataset.units == "numeric" or len(results.dataset.blocks) > 1 else "taxon"
+
+
 def leading_note(results: Results, model: str) -> Note:
-    table, noun = (
-        importance_table(results),
-        "feature" if results.dataset.units == "numeric" or len(results.dataset.blocks) > 1 else "taxon",
-    )
-    named = table[(table["model"] == model) & table["beats_noise"]]
+    named, noun = named_taxa(results, model), feature_noun(results)
     if not results.beats_chance(model):
         return Note(f"{label(model)} does not detectably beat chance, so no {noun} can be named.", "caution")
     if named.empty:
@@ -72,17 +79,24 @@ def importance(results: Results, model: str) -> list[Block]:
     if top.empty:
         return [note]
     continuous = results.dataset.continuous
-    loss = "R² lost" if continuous else "Probability lost for the true class (percentage points)"
+    unit, loss = ("R²", "R²") if continuous else ("percentage points", "probability of the true class")
     values, *ends = top[["importance", "low", "high"]].to_numpy().T * (1 if continuous else 100)
     kinds = top["direction"].where(top["beats_noise"], _NOISE).tolist()
     colours = direction_colours(results) | {_NOISE: GREY}
     chart = Chart(
         "importance",
         f"What {label(model)} relies on",
-        plots.bars(top["name"].tolist(), values, kinds, colours, loss, ends),
-        "How much worse held-out predictions get when this one value is swapped for another sample's, with "
-        "its 95% interval. A grey bar could be luck: among so many features, some go with any outcome. Taxa "
-        "that go together share the credit.",
+        plots.bars(
+            figure_names(results.dataset, top["feature"]),
+            values,
+            kinds,
+            colours,
+            f"Permutation importance ({unit})",
+            ends,
+        ),
+        f"The {loss} that held-out predictions lose when this one value is swapped for another sample's. "
+        "Error bars are 95% intervals over the folds. A grey bar could be luck: among so many features, some "
+        "go with any outcome. Taxa that go together share the credit.",
     )
     if (named := top[top["beats_noise"]]).empty:
         return [note, chart]
@@ -95,29 +109,27 @@ def importance(results: Results, model: str) -> list[Block]:
     return [
         note,
         chart,
-        _abundance(results, named.head(_BOXES)),
+        _abundance(results, model, named.head(_BOXES)),
         Table("How stable is the ranking?", pd.DataFrame(stability), reading),
     ]
 
 
-def _abundance(results: Results, top: pd.DataFrame) -> Chart:
-    dataset = results.dataset
-    rows = evaluated_rows(dataset, results.settings)
-    axis, zeros = "Value", ""
-    if (taxa := top["source"].isin([block.name for block in dataset.blocks if block.is_composition])).any():
-        top, axis, zeros = (
-            top[taxa],
-            "Share of the sample (log scale)",
-            " Only samples that have the taxon are drawn.",
-        )
-    values = column_values(dataset, rows, top["column"].to_numpy())
+def _abundance(results: Results, model: str, top: pd.DataFrame) -> Chart:
+    dataset, rows = results.dataset, evaluated_rows(results.dataset, results.settings)
+    taxa = top[top["source"].isin([block.name for block in dataset.blocks if block.is_composition])]
+    shown, axis = (taxa, "Relative abundance where present") if len(taxa) else (top, "Value")
+    values = column_values(dataset, rows, shown["column"].to_numpy())
     series = [Series(name, colour, values[own]) for name, colour, own in outcome_groups(results, rows)]
-    figure = plots.boxes(top["name"].tolist(), series, axis, bool(zeros))
+    zeros = (
+        "Prevalence, at the right, is the share of a group's samples that have the taxon. Only those samples "
+        "are drawn, on a log axis. "
+    )
     return Chart(
         "abundance",
-        "The leading features in each group",
-        figure,
-        f"Each box holds the middle half of a group's samples, and its whiskers 90% of them.{zeros}",
+        f"The leading features of {label(model)} in each group",
+        plots.boxes(figure_names(dataset, shown["feature"]), series, axis, where_present=not taxa.empty),
+        f"{zeros * (not taxa.empty)}Each box holds the middle half of its samples, with a line at the "
+        "median, and its whiskers 90%. Fewer than five are drawn as dots.",
     )
 
 
@@ -153,36 +165,41 @@ def differential(results: Results) -> list[Block]:
             "plain" if results.differential and results.differential.shuffled else "caution",
         )
     ]
-    for contrast, part in table.groupby("contrast", sort=True):
-        kinds = part["direction"].where(part["q_value"] < ALPHA, "no clear difference")
-        height = -np.log10(part["p_value"].clip(lower=1e-300))
-        series = [
-            Series(
-                kind,
-                colour,
-                height[own].to_numpy(),
-                part["log_fold_change"][own].to_numpy(),
-                part["name"][own].tolist(),
-            )
-            for kind, colour in ({"no clear difference": GREY} | direction_colours(results)).items()
-            if (own := kinds == kind).any()
-        ]
-        figure = plots.lines(
-            series, f"Fold change, {contrast} (natural log)", "Evidence (−log10 p)", mode="markers"
-        )
-        reading = (
-            "Each dot is a taxon; point at one for its name. Higher is surer, and further out is a "
-            "larger change."
-        )
-        blocks.append(Chart("volcano", f"Volcano plot: {contrast}", figure, reading))
+    blocks += [_volcano(results, contrast, part) for contrast, part in table.groupby("contrast", sort=True)]
     if len(found):
         shown = {
             "Taxon": found["name"],
             "Direction": found["direction"],
             "Comparison": found["contrast"],
-            "Fold change (natural log)": found["log_fold_change"].map("{:+.3g}".format),
-            "q": found["q_value"].map("{:.2g}".format),
+            "Fold change (natural log)": found["log_fold_change"].map(
+                lambda change: "+" * (change > 0) + readable_number(change)
+            ),
+            "q": found["q_value"].map(lambda q: readable_number(q, 2)),
         }
         reading = "Up to 50 taxa with a q below 0.05. differential.csv has all."
         blocks.append(Table("Taxa that differ", pd.DataFrame(shown).head(50), reading))
     return blocks
+
+
+def _volcano(results: Results, contrast: str, table: pd.DataFrame) -> Chart:
+    differs = (table["q_value"] < ALPHA).to_numpy()
+    kinds = table["direction"].where(differs, "no clear difference").to_numpy()
+    change, height = table["log_fold_change"].to_numpy(), -np.log10(table["p_value"].to_numpy().clip(1e-300))
+    series = [
+        Series(kind, colour, height[own], change[own], table["name"][own].tolist())
+        for kind, colour in ({"no clear difference": GREY} | direction_colours(results)).items()
+        if (own := kinds == kind).any()
+    ]
+    plot = plots.lines(series, f"ln fold change, {contrast}", "−log10(p)", mode="markers")
+    # Permutation p-values tie at their least, and then the larger change leads.
+    order = np.lexsort((-np.abs(change), -height))
+    top = order[differs[order]][:_NAMED_IN_VOLCANO] if differs.any() else order[:_NAMED]
+    names = figure_names(results.dataset, table["feature"].iloc[top])
+    plot = plots.with_names(plot, names, change[top], height[top])
+    named = (
+        "Coloured taxa have a q below 0.05, and the surest of them are named."
+        if differs.any()
+        else "None has a q below 0.05, so those that are named, for the smallest p, could well be luck."
+    )
+    reading = f"Each dot is a taxon. Higher is surer, and further from zero is a larger change. {named}"
+    return Chart("volcano", f"Volcano plot: {contrast}", plot, reading)

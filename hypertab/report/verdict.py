@@ -132,9 +132,11 @@ def _best(results: Results) -> Note | None:
     highest = " highest" if len(results.ranking) > 1 else ""
     wide = ", which is wide when few are left out" if results.leaves_studies_out else ""
     brackets = "" if math.isnan(estimate.low) else f"The brackets give the 95% interval{wide}. "
+    score = f"{score_name(results)} {estimate:z.2f}"
     return Note(
-        f"{label(best)} scored{highest} on held-out samples: {score_name(results)} {estimate:.2f}. "
-        f"{brackets}{score_name(results)} is {METRICS[metric].meaning}."
+        f"{label(best)} scored{highest} on held-out samples: {score}. "
+        f"{brackets}{score_name(results)} is {METRICS[metric].meaning}.",
+        stress=score,
     )
 
 

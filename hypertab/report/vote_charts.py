@@ -10,11 +10,14 @@ from hypertab.evaluation.explain.votes import Ensemble, margins, merit, pushed_c
 from hypertab.evaluation.run_results import Results
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Note, Table
+from hypertab.report.lettering import phrase
 from hypertab.report.plots import GREY, Series, class_colour
 from hypertab.report.taxon_charts import outcome_groups
-from hypertab.wording import count
+from hypertab.report.taxon_names import figure_names
+from hypertab.wording import count, readable_number
 
 _HOLDS, _OTHER_KINDS = "#EE7733", "#88CCEE"
+_OUTERMOST = "The outermost bars also hold all votes beyond them."
 
 
 def introduction(results: Results, model: str) -> Note:
@@ -72,12 +75,17 @@ def by_class(results: Results, model: str, code: int) -> Chart:
     series = [
         Series(f"Truly {name}", colour, votes[own]) for name, colour, own in outcome_groups(results, rows)
     ]
+    # The broad networks vote tens of times louder than the rest, which would then fill a single bar.
+    first, third = np.quantile(votes[:: 1 + len(votes) // 50_000], [0.25, 0.75])
+    within = (first - 4 * (third - first), third + 4 * (third - first)) if third > first else None
     return Chart(
         "votes",
         "All votes, by what the sample truly is",
-        plots.histograms(series, _vote_axis(results, code), "Share of votes", None if continuous else 0),
+        plots.histograms(
+            series, _vote_axis(results, code), "Share of votes", None if continuous else 0, within=within
+        ),
         "Every network's vote on every held-out sample. The further apart the colours lie, the better single "
-        "networks tell the groups apart.",
+        f"networks tell the groups apart. {_OUTERMOST}",
     )
 
 
@@ -89,7 +97,7 @@ def _votes(results: Results, ensemble: Ensemble, codes: np.ndarray) -> np.ndarra
 def _split(name: str, holding: np.ndarray, others: np.ndarray) -> list[Series]:
     return [
         Series("Others of the same kind", GREY, others),
-        Series(f"Networks that see {name}", _HOLDS, holding),
+        Series(phrase("Networks that see ", name), _HOLDS, holding),
     ]
 
 
@@ -111,7 +119,7 @@ def with_and_without(results: Results, model: str, source: str) -> tuple[np.ndar
 
 def by_taxon(results: Results, model: str, source: str) -> list[Block]:
     """The votes of the networks whose mask holds a taxon, with it and without it."""
-    name = source_name(results, source)
+    (name,) = figure_names(results.dataset, [source])
     if results.ensembles[model][0].hidden is None:
         return _by_taxon_in_format_1(results, model, source)
     shown, hidden = with_and_without(results, model, source)
@@ -121,7 +129,10 @@ def by_taxon(results: Results, model: str, source: str) -> list[Block]:
                 f"Only the broad networks see {name}, as one among many taxa, so it shows in no single vote."
             )
         ]
-    series = [Series(f"With {name} hidden", GREY, hidden), Series(f"With {name}", _HOLDS, shown)]
+    series = [
+        Series(phrase("With ", name, " hidden"), GREY, hidden),
+        Series(phrase("With ", name), _HOLDS, shown),
+    ]
     return _compared(results, name, series, "with it hidden, the same networks")
 
 
@@ -135,7 +146,7 @@ def _by_taxon_in_format_1(results: Results, model: str, source: str) -> list[Blo
             holding.append(merits[:, holds & (kinds == kind)].ravel())
             others.append(merits[:, ~holds & (kinds == kind)].ravel())
             weights.append(np.full(others[-1].size, holding[-1].size / others[-1].size))
-    name = source_name(results, source)
+    (name,) = figure_names(results.dataset, [source])
     if len(holding) == 1:
         return [Note(f"Networks of one kind all see {name}, or none does, so there is nothing to compare.")]
     rest, own = _split(name, np.concatenate(holding), np.concatenate(others))
@@ -149,7 +160,10 @@ def _compared(results: Results, name: str, series: list[Series], rivals: str) ->
 
     def record(votes: Series) -> str:
         if continuous:
-            return f"miss by {np.average(np.abs(votes.values), weights=votes.weights):.3g} on average"
+            return (
+                f"miss by {readable_number(np.average(np.abs(votes.values), weights=votes.weights))} on "
+                "average"
+            )
         right, mean = np.average([votes.values > 0, votes.values], axis=1, weights=votes.weights)
         return f"lean the right way in {right:.0%} of votes, by {mean:+.2f} on average"
 
@@ -165,7 +179,7 @@ def _compared(results: Results, name: str, series: list[Series], rivals: str) ->
             "votes_by_taxon",
             f"Votes with and without {name}",
             plots.histograms(series, axis, "Share of votes", 0),
-            f"If this feature carries a signal, the orange votes {better}.",
+            f"If this feature carries a signal, the orange votes {better}. {_OUTERMOST}",
         ),
     ]
 
@@ -178,7 +192,10 @@ def by_sample(results: Results, model: str, row: int, source: str | None = None)
     truth = dataset.labels(dataset.y[[row]])[0]
     if dataset.continuous:
         estimate = to_own_units(predicted, dataset.log_offset)
-        call = f"has {results.settings.target} {truth:.3g}, and was predicted at {estimate:.3g}"
+        call = (
+            f"has {results.settings.target} {readable_number(truth)}, and was predicted at "
+            f"{readable_number(float(estimate))}"
+        )
         sides = {"Pushes lower": class_colour(0), "Pushes higher": class_colour(1)}
     else:
         call = (
@@ -199,9 +216,9 @@ def by_sample(results: Results, model: str, row: int, source: str | None = None)
     else:
         holds = ensemble.targets_holding(source)
         alike = np.isin(ensemble.kinds, ensemble.kinds[holds]) | ~holds.any()
-        series = _split(source_name(results, source), votes[holds], votes[~holds & alike])
+        series = _split(figure_names(results.dataset, [source])[0], votes[holds], votes[~holds & alike])
         series.insert(0, Series("Networks of other kinds", _OTHER_KINDS, votes[~alike]))
-    names = [source_name(results, pushing) for pushing in pushing_sources(results, model, row)]
+    names = figure_names(dataset, pushing_sources(results, model, row))
     kinds = [list(sides)[int(push > 0)] for push in pushes]
     return [
         Note(f"{dataset.samples[row]} {call}, by networks that never saw it."),
@@ -255,7 +272,7 @@ def one_network(results: Results, model: str, row: int, target: int) -> list[Blo
     votes, rival = _against_runner_up(results, ensemble, at)
     vote = votes[target]
     cast = (
-        f"estimates {results.modelled_outcome} at {vote:.3g}"
+        f"estimates {results.modelled_outcome} at {readable_number(vote)}"
         if results.dataset.continuous
         else f"votes {vote:+.2f} for {results.dataset.classes[code]} over {rival}"
     )

@@ -1,7 +1,6 @@
 """Curves and counts over the held-out predictions of one model."""
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from hypertab.design.dataset import Dataset
 from hypertab.evaluation.run_results import Results
@@ -12,14 +11,28 @@ GRID = np.linspace(0, 1, 201)
 _CALIBRATION_BINS = 8
 
 
-def _sides(
+def scored_folds(
     y: np.ndarray, rows: list[np.ndarray], folds: list[np.ndarray], code: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each fold that has both a class and the rest: which samples are of it, and their scores."""
     sides = [(y[own] == code, predicted[:, code]) for own, predicted in zip(rows, folds, strict=True)]
     return [(positive, scores) for positive, scores in sides if positive.any() and not positive.all()]
 
 
-def _held_out(results: Results, model: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+def _counts(positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The true and the false positives at each cut-off, from the highest."""
+    # scikit-learn's curves check their input for a millisecond a call, and a report makes hundreds.
+    level = np.unique(-scores, return_inverse=True)[1]
+    return np.bincount(level, positive).cumsum(), np.bincount(level, ~positive).cumsum()
+
+
+def fold_roc(positive: np.ndarray, scores: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """Sensitivity at these false-positive rates."""
+    true, false = _counts(positive, scores)
+    return np.interp(rates, np.append(0, false / false[-1]), np.append(0, true / true[-1]))
+
+
+def held_out(results: Results, model: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
     fits = results.of("main", model)
     return results.dataset.y, [fit.rows for fit in fits], [fit.predicted for fit in fits]
 
@@ -30,19 +43,19 @@ def _mean(curves: list[np.ndarray]) -> np.ndarray:
 
 def roc_of(y: np.ndarray, rows: list[np.ndarray], folds: list[np.ndarray], code: int) -> np.ndarray:
     """Sensitivity at each false-alarm rate of GRID, averaged over folds, as the AUROC is."""
-    return _mean([np.interp(GRID, *roc_curve(*fold)[:2]) for fold in _sides(y, rows, folds, code)])
+    return _mean([fold_roc(*fold, GRID) for fold in scored_folds(y, rows, folds, code)])
 
 
 def mean_roc(results: Results, model: str, code: int) -> np.ndarray:
-    return roc_of(*_held_out(results, model), code)
+    return roc_of(*held_out(results, model), code)
 
 
 def mean_precision(results: Results, model: str, code: int) -> np.ndarray:
     """Precision on first reaching each recall of GRID, averaged over folds."""
     curves = []
-    for fold in _sides(*_held_out(results, model), code):
-        precision, recall, _ = precision_recall_curve(*fold)
-        curves.append(precision[-2::-1][np.searchsorted(recall[-2::-1], np.maximum(GRID, 1e-9))])
+    for fold in scored_folds(*held_out(results, model), code):
+        true, false = _counts(*fold)
+        curves.append((true / (true + false))[np.searchsorted(true / true[-1], np.maximum(GRID, 1e-9))])
     return _mean(curves)
 
 
