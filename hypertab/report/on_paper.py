@@ -89,7 +89,7 @@ def _letters_in(font_file: str) -> frozenset[int]:
 def _family_for(letter: str) -> str | None:
     """The usual font, or else any on this computer that has the letter."""
     for usual in ("sans-serif", "DejaVu Sans"):
-        if ord(letter) in _letters_in(findfont(FontProperties([usual]))):
+        if ord(letter) in _letters_in(findfont(FontProperties(family=[usual]))):
             return usual
     plain = (each for each in fontManager.ttflist if each.style == "normal" and "Last" not in each.name)
     fonts = sorted((each for each in plain if Path(each.fname).exists()), key=lambda each: each.name)
@@ -98,7 +98,7 @@ def _family_for(letter: str) -> str | None:
 
 def _font(text: str, italic: bool = False) -> FontProperties:
     families = dict.fromkeys(["sans-serif", *filter(None, map(_family_for, text))])
-    return FontProperties(list(families), "italic" if italic else "normal", size=_SIZE)
+    return FontProperties(family=list(families), style="italic" if italic else "normal", size=_SIZE)
 
 
 @lru_cache(maxsize=2**14)

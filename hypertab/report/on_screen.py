@@ -81,11 +81,16 @@ def _plot(plot: Plot) -> Spec:
     )
     sides = [max((widest(lines, _width) for lines in side.values()), default=0) for side in (left, right)]
     shaded = any(isinstance(mark, Dots) and mark.shades is not None for mark in plot.marks)
-    room = _PHONE - sum(sides) - 55 * bool(plot.y.title) - 80 * shaded
+    room = max(100, _PHONE - sum(sides) - 55 * bool(plot.y.title) - 80 * shaded)
     height = max(plot.height, plot.height_for(left, _LINE), plot.height_for(right, _LINE))
+    # Ticks that have no room side by side are turned upright, and then must not be wrapped.
+    longest = max(map(_width, plot.x.ticks.values()), default=0)
+    upright = longest * len(plot.x.ticks) > room and (len(plot.x.ticks) > 3 or not plot.x.named)
+    column = np.inf if upright else room / max(len(plot.x.ticks), 1)
+    under = longest if upright else _LINE * np.ceil(longest / column)
     key = plot.key
     layout: Spec = {
-        "xaxis": _axis(plot.x, max(room, 100), 110),
+        "xaxis": _axis(plot.x, room, column),
         "yaxis": _axis(plot.y, height, _NAMES),
         "margin": {"l": 10, "r": 16, "t": 10 if key else 24, "b": 10},
         "showlegend": bool(key),
@@ -111,7 +116,9 @@ def _plot(plot: Plot) -> Spec:
     }
     legend_lines = np.ceil(len(key) / max(1, 420 // max((_width(mark.name) + 50 for mark in key), default=1)))
     title_lines = layout["xaxis"]["title"]["text"].count("<br>") + 1
-    layout["height"] = int(height + 60 + _LINE * title_lines + 20 * (legend_lines + bool(plot.legend)))
+    layout["height"] = int(
+        height + 45 + max(under, _LINE) + _LINE * title_lines + 20 * (legend_lines + bool(plot.legend))
+    )
     traces = [
         _trace(mark, plot)
         | {"name": label(mark.name, _PHONE - 60), "legendgroup": label(mark.name), "showlegend": mark in key}
@@ -128,7 +135,7 @@ def _plot(plot: Plot) -> Spec:
 
 def _axis(axis: Axis, title_room: float, name_room: float) -> Spec:
     spec: Spec = {
-        "title": {"text": label(axis.title, title_room), "font": _FONT, "standoff": 8},
+        "title": {"text": label(axis.title, title_room), "font": _FONT, "standoff": 14},
         "tickfont": _FONT,
         "automargin": True,
         "zeroline": False,
@@ -160,7 +167,10 @@ def _trace(mark: Mark, plot: Plot) -> Spec:
         case Dots(x, y, size, diamond, labels, shades):
             marker = {"color": mark.colour, "size": size, "symbol": "diamond" if diamond else "circle"}
             if shades is not None:
-                bar = {"title": {"text": label(plot.legend, 240), "side": "right"}, "thickness": 12}
+                bar = {
+                    "title": {"text": label(plot.legend, 240), "side": "right", "font": _FONT},
+                    "thickness": 12,
+                }
                 bar |= {"exponentformat": "none", "separatethousands": True}
                 marker |= {"color": shades, "colorscale": "Viridis", "colorbar": bar}
             dots = {"x": x, "y": y, "mode": "markers", "marker": marker | {"opacity": mark.opacity}}

@@ -39,8 +39,8 @@ _DARK_GREY = "#666666"
 _BINS = 40
 _TAIL = 0.005
 _FEWEST_IN_A_BOX = 5
-_LONG_NAME = 26
-_NAME_ROW = 19
+_LONG_NAME = 25
+_NAME_ROW = 17
 Span = tuple[float, float]
 
 
@@ -83,12 +83,8 @@ def _log_axis(title: str, span: Span, percent: bool = False) -> Axis:
     ticks = ticks[(ticks >= span[0]) & (ticks <= span[1])]
     if span[1] / span[0] >= 150:
         ticks = ticks[:: -(-len(ticks) // 5)]
-    names = {
-        tick: np.format_float_positional(100 * tick, 1, fractional=False, trim="-") + "%"
-        if percent
-        else readable_number(tick)
-        for tick in ticks[::-1].tolist()
-    }
+    scale, unit = (100, "%") if percent else (1, "")
+    names = {tick: readable_number(scale * tick) + unit for tick in ticks[::-1].tolist()}
     return Axis(title, span, names, log=True)
 
 
@@ -155,8 +151,9 @@ def with_names(plot: Plot, names: Sequence[str], x: np.ndarray, y: np.ndarray) -
     (left, right), (bottom, top) = (
         _padded(np.concatenate(values)) for values in zip(*((each.x, each.y) for each in dots), strict=True)
     )
-    order, step = np.argsort(x, kind="stable"), (top - bottom) * _NAME_ROW / plot.height
-    rows = top + step * np.arange(len(names))[::-1]
+    order, pixel = np.argsort(x, kind="stable"), (top - bottom) / plot.height
+    room = _NAME_ROW * np.ceil([len(names[at]) / _LONG_NAME for at in order])
+    rows = top + pixel * (room.sum() - room.cumsum() + room / 2)
     leaders = [
         Line(np.array([x[at], x[at], right]), np.array([y[at], row, row]), 0.7)
         for at, row in zip(order, rows, strict=True)
@@ -165,9 +162,9 @@ def with_names(plot: Plot, names: Sequence[str], x: np.ndarray, y: np.ndarray) -
         plot,
         marks=[*leaders, *plot.marks],
         x=replace(plot.x, span=(left, right)),
-        y=replace(plot.y, span=(bottom, top + step * (len(names) - 0.5))),
+        y=replace(plot.y, span=(bottom, top + pixel * room.sum())),
         margin=Axis(ticks=dict(zip(rows.tolist(), (names[at] for at in order), strict=True)), named=True),
-        height=plot.height + _NAME_ROW * (len(names) - 0.5),
+        height=plot.height + room.sum(),
         wide=True,
     )
 

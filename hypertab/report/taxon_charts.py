@@ -22,7 +22,7 @@ from hypertab.wording import listed, readable_number
 _SHOWN = 15
 _BOXES = 8
 _NAMED = 4
-_NAMED_IN_VOLCANO = 8
+_NAMED_A_SIDE = 5
 _NOISE = "could be noise"
 
 
@@ -193,11 +193,12 @@ def _volcano(results: Results, contrast: str, table: pd.DataFrame) -> Chart:
     plot = plots.lines(series, f"ln fold change, {contrast}", "−log10(p)", mode="markers")
     # Permutation p-values tie at their least, and then the larger change leads.
     order = np.lexsort((-np.abs(change), -height))
-    top = order[differs[order]][:_NAMED_IN_VOLCANO] if differs.any() else order[:_NAMED]
+    order = order[differs[order]] if differs.any() else order[:_NAMED]
+    top = np.concatenate([order[side][:_NAMED_A_SIDE] for side in (change[order] > 0, change[order] <= 0)])
     names = figure_names(results.dataset, table["feature"].iloc[top])
     plot = plots.with_names(plot, names, change[top], height[top])
     named = (
-        "Coloured taxa have a q below 0.05, and the surest of them are named."
+        "Coloured taxa have a q below 0.05, and the surest on each side are named."
         if differs.any()
         else "None has a q below 0.05, so those that are named, for the smallest p, could well be luck."
     )
