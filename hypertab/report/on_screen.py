@@ -83,11 +83,11 @@ def _plot(plot: Plot) -> Spec:
     shaded = any(isinstance(mark, Dots) and mark.shades is not None for mark in plot.marks)
     room = max(100, _PHONE - sum(sides) - 55 * bool(plot.y.title) - 80 * shaded)
     height = max(plot.height, plot.height_for(left, _LINE), plot.height_for(right, _LINE))
-    # Ticks that have no room side by side are turned upright, and then must not be wrapped.
+    # Ticks that have no room side by side are turned upright, where each needs to be one line.
     longest = max(map(_width, plot.x.ticks.values()), default=0)
     upright = longest * len(plot.x.ticks) > room and (len(plot.x.ticks) > 3 or not plot.x.named)
-    column = np.inf if upright else room / max(len(plot.x.ticks), 1)
-    under = longest if upright else _LINE * np.ceil(longest / column)
+    column = 220 if upright else room / max(len(plot.x.ticks), 1)
+    under = min(longest, column) if upright else _LINE * np.ceil(longest / column)
     key = plot.key
     layout: Spec = {
         "xaxis": _axis(plot.x, room, column),
