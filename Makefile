@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+APP := .venv/.app
 READY := .venv/.ready
 
 .PHONY: run test lint
 
-run: $(READY)
+run: $(APP)
 	$(BIN)/streamlit run app.py
 
 test: $(READY)
@@ -16,9 +17,14 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# torch comes first and pinned, or pip would take the newest one.
-$(READY): pyproject.toml
+# torch comes first, or pip would take the newest one, with CUDA.
+$(APP): pyproject.toml
+	@echo "Setting up HyperTab in .venv. It needs about SIZE GB of disk, and a few minutes the first time."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	sh install-torch.sh $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+$(READY): $(APP)
+	$(BIN)/pip install --editable ".[dev]"
 	touch $@

@@ -11,7 +11,7 @@ from hypertab.metadata.kinds import Kind
 # "numeric" is a plain table that is no composition; only it may hold negative or missing values.
 Units = Literal["counts", "proportions", "abundances", "numeric"]
 Orientation = Literal["samples-in-rows", "samples-in-columns"]
-Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species"]
+Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species", "sgb", "strain"]
 Role = Literal["table", "metadata", "taxonomy"]
 MAX_ADDED_TABLES = 6
 
@@ -22,7 +22,10 @@ class ReadOptions(BaseModel):
     orientation: Orientation | None = None
     units: Units | None = None
     rank: Rank | None = None
-    """Picks one of several stacked ranks, or else sums the features up to this rank."""
+    """Picks one of several stacked ranks, or else sums the features up to this rank.
+
+    "sgb" and "strain" are two names for the level below species, which MetaPhlAn marks with t__.
+    """
     cutoff: str | None = None
     """The label to take from a mothur file, such as "0.03"."""
     sheet: str | None = None
@@ -44,6 +47,13 @@ class ReadOptions(BaseModel):
     """The type of a metadata column, in place of the one that its values suggest."""
     leave_out: dict[str, tuple[str, ...]] = {}
     """For each metadata column, the values whose samples are left out."""
+    trained_on: tuple[str, ...] = ()
+    """For new samples, the features of the training table. They are read as they were read then."""
+
+    @field_validator("rank", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.lower() if isinstance(given, str) else given
 
     @field_validator("metadata_fields", mode="before")
     @classmethod

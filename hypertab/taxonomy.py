@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
 NO_LINEAGE = ("",) * len(RANKS)
+ROOTS = ("root", "r__root", "cellular organisms")
 
 _STRAIN = len(RANKS)
 _LEVEL_OF_LETTER = {"sk": 0, "d": 0, "k": 0, "p": 1, "c": 2, "o": 3, "f": 4, "g": 5, "s": 6, "t": _STRAIN}
@@ -19,12 +20,17 @@ _KINGDOM = re.compile(
     r"|protozoa|unassigned|unclassified|unknown",
     re.IGNORECASE,
 )
+# NCBI's kingdoms of bacteria, archaea and viruses, and what EPI2ME writes for a domain without one.
+_LOWER_KINGDOM = re.compile(r"[A-Z][a-z]+(?:ati|virae|[ _]none)")
+_BETWEEN_RANKS = re.compile(r".* (?:group|complex|subdivisions|incertae sedis)|[A-Z][a-z]+(?:ineae|mycotina)")
+_RANK_ENDING = re.compile(r"[A-Z][a-z]+(ales|aceae)")
 _UNKNOWN = re.compile(
     r"(?:na|nan|none|other|incertae sedis|ambiguous taxa|unknown(?: \w+)?|unassigned|.*metagenome"
     r"|(?:unclassified|unidentified)\b.*|uncultured(?: (?-i:[a-z]).*)?|.* (?:unclassified|noname)|.* x +L\d)",
     re.IGNORECASE,
 )
 _FEATURE_ID = re.compile(r"(?:z?otu|asv|sv|esv|denovo|seq)[ _.-]?\d+|\d+|[0-9a-f]{32}", re.IGNORECASE)
+_ID_MARK = "taxid:"
 _OPAQUE = re.compile(r"[0-9a-f]{32,}|[ACGTUN]{40,}")
 
 
@@ -51,19 +57,54 @@ def split_lineage(text: str) -> tuple[tuple[int, str], ...]:
 
     Strains lie past the last rank. A trailing OTU identifier is no level.
     """
-    parts = [_read_level(part) for part in _SEPARATOR.split(text.strip().rstrip(";"))]
-    while len(parts) > 1 and parts[0][1].lower() in ("root", "r__root", "cellular organisms"):
-        del parts[0]
+    parts = [_read_level(part) for part in _SEPARATOR.split(split_id(text)[0].strip().rstrip(";"))]
+    from_ncbi = False
+    while len(parts) > 1 and parts[0][1].lower() in ROOTS:
+        from_ncbi = parts.pop(0)[1].lower() == "cellular organisms"
     if len(parts) > 1 and parts[-1][0] is None and _FEATURE_ID.fullmatch(parts[-1][1]):
         del parts[-1]
     if len(parts) > 1 and parts[0][0] is None and _FEATURE_ID.fullmatch(parts[0][1]):
         del parts[0]
     if parts[0][0] is None and not _KINGDOM.fullmatch(parts[0][1]):
         return ()
+    if len(parts) > 1 and parts[0][0] is None and parts[1][0] is None:
+        parts = _at_main_ranks(parts, from_ncbi)
     levels: list[tuple[int, str]] = []
     for stated, name in parts:
         levels.append((stated if stated is not None else levels[-1][0] + 1 if levels else 0, name))
     return tuple(levels)
+
+
+def _at_main_ranks(parts: list[tuple[int | None, str]], from_ncbi: bool) -> list[tuple[int | None, str]]:
+    """A lineage without prefixes, less the steps that would push its names down to the wrong ranks."""
+    top, below = parts[:1], parts[1:]
+    if _LOWER_KINGDOM.fullmatch(below[0][1]) or below[0][1] in ("Fungi", "Metazoa", "Viridiplantae"):
+        top.append((0, below.pop(0)[1]))
+
+    def surplus(pick: Callable[..., int]) -> int:
+        """By the endings of an order and a family, which have three and four ranks above them."""
+        endings = [found[1] if (found := _RANK_ENDING.fullmatch(name)) else "" for _, name in below]
+        places = (("ales", 2), ("aceae", 3))
+        return max(
+            pick((endings.index(end) - place for end, place in places if end in endings), default=0), 0
+        )
+
+    if from_ncbi or surplus(max):
+        below = [part for part in below[:-1] if not _BETWEEN_RANKS.fullmatch(part[1])] + below[-1:]
+    if surplus(min):  # a subclass
+        below = [part for part in below[:-1] if not part[1].endswith("idae")] + below[-1:]
+    return top + below[surplus(min) :]
+
+
+def with_id(lineage: str, taxon_id: str) -> str:
+    """A lineage, perhaps empty, that ends in the taxon's ID. The ID then goes wherever lineages go."""
+    return f"{lineage};{_ID_MARK}{taxon_id}".lstrip(";")
+
+
+def split_id(text: str) -> tuple[str, str]:
+    """The lineage and the ID that `with_id` joined."""
+    lineage, mark, taxon_id = text.rpartition(_ID_MARK)
+    return (lineage.removesuffix(";"), taxon_id) if mark and taxon_id.isdigit() else (text, "")
 
 
 @lru_cache(maxsize=2**18)
@@ -71,7 +112,7 @@ def parse_lineage(text: str) -> tuple[str, ...]:
     """One name for each of RANKS, "" where it is unknown. A species is named with its genus."""
     names = list(NO_LINEAGE)
     for level, written in split_lineage(text):
-        if level < _STRAIN:
+        if level < _STRAIN and not (level == 0 and names[0] and _LOWER_KINGDOM.fullmatch(written)):
             names[level] = _known_name(written) or names[level]
     genus, species = names[-2:]
     if genus and species[:1].islower() and not species.startswith("uncultured"):
@@ -83,9 +124,10 @@ def readable_names(features: Iterable[str], lineages: Mapping[str, str]) -> dict
     """A short name for each feature, different for each."""
     names, tags = {}, {}
     for feature in features:
-        lineage = lineages.get(feature, feature)
+        lineage = split_id(lineages.get(feature, feature))[0] or feature
         taxon = _taxon(lineage)
         identifier = _identifier(feature, lineage)
+        taxon = "" if identifier.replace("_", " ").partition(" (taxon ")[0] == taxon else taxon
         names[feature] = f"{taxon} ({identifier})" if taxon and identifier else taxon or identifier or feature
         tags[feature] = lineage
     repeated = {name for name, count in Counter(names.values()).items() if count > 1}

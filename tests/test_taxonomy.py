@@ -22,6 +22,18 @@ PREFIXED = [f"{letter}__{name}" for letter, name in zip("kpcofg", FULL, strict=T
         ("".join(f"{name}(100);" for name in FULL), ""),
         (",".join(PREFIXED).replace("__", ":"), ""),
         (";".join(PREFIXED) + ";s__;OTU_12", ""),
+        (";".join([FULL[0], "Bacillati", *FULL[1:], "Streptococcus mitis"]), "Streptococcus mitis"),
+        (";".join([FULL[0], "Bacteria_none", *FULL[1:]]), ""),
+        (";".join([FULL[0], "Unknown", *FULL[1:]]), ""),
+        (";".join(["d__Bacteria", "k__Bacillati", *PREFIXED[1:]]), ""),
+        (";".join([*FULL[:3], "Bacillidae", FULL[3], "Lactobacillineae", *FULL[4:]]), ""),
+        (
+            ";".join(
+                ["cellular organisms", FULL[0], "Terrabacteria group", *FULL[1:], "S. mitis group", "mitis"]
+            ),
+            "Streptococcus mitis",
+        ),
+        (";".join(PREFIXED) + ";taxid:1301", ""),
         ("Root;" + ";".join(FULL) + ";Otu0012", ""),
     ],
 )
@@ -62,3 +74,21 @@ def test_readable_names():
 def test_readable_names_are_unique(features):
     names = readable_names(features, {})
     assert len(set(names.values())) == len(set(features))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bacteria;Firmicutes;Clostridia;Oscillospirales;[Eubacterium] coprostanoligenes group;Alba;Alba sp",
+        "Bacteria;Firmicutes;Clostridia;Clostridia vadinBB60 group;Albaceae;Albaceae NK4 group;Alba sp",
+        "Bacteria;Firmicutes;Bacilli;Bacillales;Bacillales incertae sedis;Gemella;Gemella alba",
+        "Bacteria;Firmicutes;Clostridia;Eubacteriales;Eubacteriales;Eubacteriales;Eubacteriales",
+    ],
+)
+def test_groups_that_stand_at_a_rank_keep_it(text):
+    assert parse_lineage(text) == tuple(text.split(";"))
+
+
+def test_fungi_keep_their_ranks_below_a_domain():
+    names = ("Fungi", "Mucoromycota", "Mucoromycetes", "Mucorales", "Mucoraceae", "Mucor")
+    assert parse_lineage(";".join(["Eukaryota", *names])) == (*names, "")

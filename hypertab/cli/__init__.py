@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
+import io
 import os
 import sys
 
@@ -39,6 +40,10 @@ def _root(
 def main() -> None:
     # torch and xgboost each load an OpenMP, which can clash on macOS; and fits run on one thread anyway.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        # Windows writes redirected output in its local code page, which has no β.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         app(prog_name="hypertab")
     except InputError as error:
@@ -53,6 +58,10 @@ def main() -> None:
         _fail(f"{error.filename} cannot be used: {error.strerror}. Check the path and its permissions.", 2)
     except RunError as error:
         _fail(str(error), 1)
+    except MemoryError:
+        _fail(
+            "There is not enough free memory. Collapse to a higher rank (--rank), or close other programs.", 1
+        )
 
 
 def _fail(message: str, status: int) -> None:

@@ -24,6 +24,8 @@ class Hints:
     feature_ids: frozenset[str]
     metadata_names: frozenset[str]
     requested: frozenset[str]
+    among_others: bool = False
+    """There are more tables, so this one may be a blank."""
 
 
 class Unusable(str):
@@ -43,6 +45,14 @@ class Draft:
     fields: dict[str, list[str]] = field(default_factory=dict)
     declared: dict[str, Declared] = field(default_factory=dict)
     lineages: dict[str, str] = field(default_factory=dict)
+    taxon_ids: dict[str, str] = field(default_factory=dict)
+    levels: dict[str, int] = field(default_factory=dict)
+    """What a rank column says of each feature: a position in RANKS, or -1."""
+    nested: bool | None = None
+    """Whether a clade counts the reads of its members too. None until the format or the values show it."""
+    stacked: bool = False
+    """The file held several ranks, of which one was picked."""
+    database: str = ""
     units: Units | None = None
     orientation: Orientation | None = None
     rank: str | None = None
@@ -82,7 +92,21 @@ class Draft:
     def keep_features(self, positions: Sequence[int]) -> None:
         self.values = self.values[:, as_slice(positions)]
         self.features = [self.features[position] for position in positions]
-        self.lineages = {name: self.lineages[name] for name in self.features if name in self.lineages}
+        self.rename_features(self.features)
+
+    def rename_features(self, titles: list[str]) -> None:
+        for attribute in ("lineages", "taxon_ids", "levels"):
+            if known := getattr(self, attribute):
+                pairs = zip(self.features, titles, strict=True)
+                setattr(self, attribute, {new: known[old] for old, new in pairs if old in known})
+        self.features = titles
+
+    def name_taxa(self) -> None:
+        """Once it is known which taxa are in the table, only namesakes keep their ID in their name."""
+        if self.taxon_ids:
+            ids = [self.taxon_ids.get(name, "") for name in self.features]
+            titles = list(map(without_id, self.features, ids))
+            self.rename_features(made_unique(told_apart(titles, ids)))
 
 
 def as_slice(positions: Sequence[int]) -> slice | list[int]:
@@ -106,6 +130,16 @@ def require_unique(file: str, names: Sequence[str], what: str) -> None:
             f"{file} has duplicate {what}s: {examples(duplicates)} (spaces around a name do not count). "
             "Give each its own name, or remove the copies."
         )
+
+
+def told_apart(titles: Sequence[str], ids: Sequence[str]) -> list[str]:
+    shared = set(repeated(titles))
+    pairs = zip(titles, ids, strict=True)
+    return [f"{name} (taxon {id_})" if id_ and name in shared else name for name, id_ in pairs]
+
+
+def without_id(name: str, taxon_id: str) -> str:
+    return name.removesuffix(f" (taxon {taxon_id})")
 
 
 def made_unique(names: Sequence[str]) -> list[str]:

@@ -1,17 +1,30 @@
 """The largest input that is read. Each limit is checked before the memory is asked for."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from hypertab.errors import InputError
 
 MAX_SAMPLES = 100_000
 MAX_FEATURES = 1_000_000
 MAX_CELLS = 150_000_000
 MAX_BYTES = 2**30
-# Parsed JSON takes about ten times its size.
-MAX_JSON_BYTES = 2**28
+# Parsed JSON, and R's text, take ten times their size or more.
+MAX_PARSED_BYTES = 2**28
 # A spreadsheet may be saved with all of its 1,048,576 rows, most of them empty.
 MAX_LINES = 1_100_000
 
 _CURE = "Remove rare features, or collapse to a higher rank, before loading it."
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        problem = "There is not enough free memory to read these files."
+        # Without its traceback, the error holds on to none of what was read.
+        raise InputError(f"{problem} {_CURE} Or close other programs.") from error.with_traceback(None)
 
 
 def check_size(name: str, size: float, limit: int, unit: str, cure: str = _CURE) -> None:

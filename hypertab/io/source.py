@@ -1,6 +1,5 @@
 """A file or a DataFrame, recognised by its content and parsed once."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,8 @@ from hypertab.io.cells.compression import decompress
 from hypertab.io.draft import Unusable
 from hypertab.io.formats.data_frame import frame_grids
 from hypertab.io.formats.known_formats import Table, read_file
-from hypertab.io.size_limits import check_bytes
+from hypertab.io.infer.name_clues import file_stem
+from hypertab.io.size_limits import check_bytes, within_memory
 
 Input: TypeAlias = str | PathLike | pd.DataFrame | pd.Series
 Inputs: TypeAlias = Input | Sequence[Input]
@@ -34,7 +34,8 @@ class Source:
     @classmethod
     def from_bytes(cls, name: str, data: bytes, folder: str = "") -> "Source":
         check_bytes(name, len(data))
-        return cls(name, sha256(data).hexdigest(), read_file(name, decompress(name, data)), folder)
+        with within_memory():
+            return cls(name, sha256(data).hexdigest(), read_file(name, decompress(name, data)), folder)
 
     @classmethod
     def from_path(cls, path: Path) -> "Source":
@@ -48,8 +49,7 @@ class Source:
 
     @cached_property
     def stem(self) -> str:
-        endings = r"(?:\.(?:gz|bz2|xz|csv|tsv|txt|tab|biom|qz[av]|xlsx?|ods|shared|bracken))+$"
-        return re.sub(endings, "", self.name, flags=re.IGNORECASE) or self.name
+        return file_stem(self.name)
 
 
 def file_label(source: Source, among: Sequence[Source]) -> str:
@@ -83,6 +83,7 @@ def with_added_tables(
     return list(everything.values()), {label: name for label, (name, _) in zip(labels, pairs, strict=True)}
 
 
+@within_memory()
 def open_sources(tables: Inputs, metadata: Inputs, chosen: str | None) -> tuple[list[Source], list[Source]]:
     """`chosen` is the column of IDs, if the user named one."""
     groups = _by_name("table", tables), _by_name("metadata", metadata)

@@ -13,16 +13,20 @@ from hypertab.io.assemble import added_tables
 from hypertab.io.assemble.merging import merge, study_names
 from hypertab.io.assemble.metadata_join import join, report_match
 from hypertab.io.assemble.pairing import own_taxonomies, pair_metadata
+from hypertab.io.assemble.ranks import level_of
 from hypertab.io.assemble.sample_ids import loose
 from hypertab.io.assemble.table_steps import read_one_table
 from hypertab.io.cells.grid import Grid
-from hypertab.io.draft import Draft, Hints
+from hypertab.io.draft import Draft, Hints, repeated
+from hypertab.io.formats.wide_table import UNORIENTED
 from hypertab.io.infer.file_roles import Roles, assign_roles
+from hypertab.io.size_limits import within_memory
 from hypertab.io.source import Inputs, Source, open_sources
 from hypertab.metadata.column import find_column
 from hypertab.metadata.kinds import Declared, Kind
 from hypertab.reading_options import ReadOptions
 from hypertab.study import Study
+from hypertab.taxonomy import split_lineage, with_id
 from hypertab.wording import examples, quoted
 
 AUTOMATIC = ReadOptions()
@@ -49,8 +53,20 @@ def load_study(
     -------
     Study
         Its `notes` say how the files were understood.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be read, or nothing in them shows which way round the table is.
     """
-    return build_study(*open_sources(paths, metadata, options.id_column), options, columns)
+    study = build_study(*open_sources(paths, metadata, options.id_column), options, columns)
+    if "orientation" in study.questions:
+        doubt = next(text for text in study.warnings if UNORIENTED in text).partition(UNORIENTED)[0]
+        raise InputError(
+            f"{doubt}{UNORIENTED} Give --orientation samples-in-rows or --orientation samples-in-columns "
+            "(in Python, orientation=), or add the metadata."
+        )
+    return study
 
 
 def read_table(path: Inputs, **options: Any) -> pd.DataFrame:
@@ -76,13 +92,17 @@ def read_table(path: Inputs, **options: Any) -> pd.DataFrame:
     return load_study(path, options=chosen).table
 
 
+@within_memory()
 def build_study(
     sources: Sequence[Source],
     metadata: Sequence[Source] = (),
     options: ReadOptions = AUTOMATIC,
     columns: Sequence[str] = (),
 ) -> Study:
-    """`load_study` for files that are parsed already. They are left unchanged, and can be used again."""
+    """`load_study` for files that are parsed already. They are left unchanged, and can be used again.
+
+    A table that the files cannot orient is not refused here, but guessed at and listed in `questions`.
+    """
     if unknown := options.roles.keys() - {source.name for source in (*sources, *metadata)}:
         shown = examples(sorted(unknown))
         raise InputError(f"There is no file {shown} to give a role to. Name it without its folder.")
@@ -95,6 +115,10 @@ def build_study(
     if len(drafts) > 1 and "table" not in options.roles.values():
         one_metadata = len(roles.metadata) + sum(bool(draft.fields) for draft in drafts) < 2
         added_tables.refuse_same_samples(drafts, owners, sources, one_metadata)
+    samples = [sample for draft in drafts for sample in draft.samples]
+    if len(samples) == len(drafts) > 1 and not repeated(samples):
+        # A file for each sample is one table, so its IDs meet the metadata together.
+        drafts = [merge(dict(zip(studies, drafts, strict=True)))]
     for draft, sheets in zip(drafts, pair_metadata(drafts, owners, studies, roles.metadata), strict=True):
         if sheets:
             join(draft, sheets, options, requested)
@@ -130,10 +154,24 @@ def _read_tables(roles: Roles, options: ReadOptions, requested: frozenset[str]) 
     samples = [ids for sheet in roles.metadata for ids in sheet.loose_ids]
     features = frozenset(feature for _, _, taxonomy in roles.taxonomies for feature in taxonomy)
     described = frozenset(name for sheet in roles.metadata for name in sheet.grid.header[1:] if name)
-    drafts, owners = [], [owner for owner, _ in roles.tables]
-    for source, table in roles.tables:
-        hints = Hints(options, source.stem, samples, features, described, requested)
-        drafts.append(read_one_table(table, hints, own_taxonomies(source, owners, roles.taxonomies)))
+    owners = [owner for owner, _ in roles.tables]
+    # Pipelines often give each sample a folder, with a file of the same name in each.
+    stems = study_names(owners) if len({owner.stem for owner in owners}) == 1 else [s.stem for s in owners]
+
+    def read(at: int, rank: str | None) -> Draft:
+        chosen = options.model_copy(update={"rank": rank})
+        hints = Hints(chosen, stems[at], samples, features, described, requested, len(owners) > 1)
+        return read_one_table(
+            roles.tables[at][1], hints, own_taxonomies(owners[at], owners, roles.taxonomies)
+        )
+
+    drafts = [read(at, options.rank) for at in range(len(owners))]
+    # A sample with few reads may stop short of the rank that the others reach.
+    stacked = {at: level_of(draft.rank) for at, draft in enumerate(drafts) if draft.stacked and draft.rank}
+    finest = max(stacked, key=stacked.__getitem__, default=0)
+    for at, level in stacked.items():
+        if level < stacked[finest]:
+            drafts[at] = read(at, drafts[finest].rank)
     return drafts
 
 
@@ -179,12 +217,17 @@ def _check_named_columns(draft: Draft, roles: Roles, options: ReadOptions) -> No
         raise InputError(f"No file has a column {quoted(chosen)} to take the sample IDs from.{known}")
 
 
+def _own_lineage(draft: Draft, name: str) -> str:
+    return draft.lineages.get(name, name if split_lineage(name) else "")
+
+
 def _finish(draft: Draft, sources: Sequence[Source], **more: Any) -> Study:
     index = pd.Index(draft.samples, dtype=str, name="sample_id")
+    ids = [(name, id_) for name, id_ in draft.taxon_ids.items() if name != id_]
     return Study(
         table=pd.DataFrame(draft.values, index, pd.Index(draft.features, dtype=str), copy=False),
         metadata=pd.DataFrame(draft.fields, index, dtype=str),
-        lineages=draft.lineages,
+        lineages=draft.lineages | {name: with_id(_own_lineage(draft, name), id_) for name, id_ in ids},
         notes=tuple(draft.notes),
         files=tuple((source.name, source.sha256) for source in sources if source.sha256),
         choices=draft.choices,

@@ -275,3 +275,30 @@ def test_a_bad_biom_table_is_refused(load, change, message):
     table = {"rows": [{"id": "o"}], "columns": [{"id": "s"}, {"id": "t"}], "shape": [1, 2], "data": [[1, 2]]}
     with pytest.raises(InputError, match=message):
         load(json.dumps(table | {"matrix_type": "dense"} | change))
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "units"),
+    [
+        ("Frequency", lambda values: values, "counts"),
+        ("PresenceAbsence", lambda values: values.clip(0, 1), "numeric"),
+        ("Composition", lambda values: values + 1, "abundances"),
+    ],
+)
+def test_a_qiime_table_s_type_gives_its_units(load, counts, kind, change, units):
+    table = biom.Table(change(counts.to_numpy().T), counts.columns, counts.index)
+    assert load(qza(f"FeatureTable[{kind}]", "feature-table.biom", hdf5(table))).units == units
+
+
+@pytest.mark.parametrize(
+    ("top", "units"),
+    [("a_Coverage | b_Coverage", "numeric"), ("a | b\nUNMAPPED | 1 | 1", "numeric"), ("a | b", "abundances")],
+)
+def test_humann_coverage_is_no_abundance(load, top, units):
+    study = load(f"# Pathway | {top}\nP1: x | 1 | 0\nP1: x|unclassified | 1 | 0\nP2: y | 0 | 1\n")
+    assert (study.units, study.table.columns.tolist()) == (units, ["P1: x", "P2: y"])
+
+
+def test_kraken_s_list_of_reads_is_named_as_no_report(load):
+    with pytest.raises(InputError, match="classifies single reads"):
+        load("C | read1 | 562 | 150|150 | 562:13 0:4\nU | read2 | 0 | 150|150 | 0:116\n")

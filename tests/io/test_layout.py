@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from hypertab.errors import InputError
+from hypertab.io import Source, build_study
 
 GENERA = ["Bacteroides", "Prevotella", "Blautia", "Roseburia", "Dorea", "Alistipes", "Dialister", "UCG-005"]
 NAMINGS = {
@@ -44,9 +45,12 @@ def test_a_column_outside_the_percentages_is_metadata(load, counts):
     assert (study.units, study.metadata.columns.tolist()) == ("proportions", ["zonulin"])
 
 
-def test_an_unsettled_orientation_is_a_question(load):
+def test_an_unsettled_orientation_is_asked_or_refused(load):
     text = ",aa,bb,cc\nxx,1,0,5\nyy,2,3,0\n"
-    assert load(text).questions == ("orientation",)
+    assert build_study([Source.from_bytes("t.csv", text.encode())]).questions == ("orientation",)
+    with pytest.raises(InputError, match="Give --orientation samples-in-rows or"):
+        load(text)
+    assert load(text, trained_on=("xx", "yy")).table.index.tolist() == ["aa", "bb", "cc"]
     answered = load(text, orientation="samples-in-columns")
     assert (answered.questions, answered.table.index.tolist()) == ((), ["aa", "bb", "cc"])
 
@@ -159,3 +163,13 @@ def test_read_depth_amid_the_otus_is_metadata(load, counts, same):
     table = counts.copy()
     table.insert(4, "read_depth", 5000)
     same(load(table), counts)
+
+
+def test_whole_number_measurements_are_no_counts(load, counts):
+    random, names = np.random.default_rng(0), ["glucose", "systolic", "insulin", "HDL", "visits"]
+    values = random.normal([100, 120, 80, 50, 2], [20, 15, 40, 10, 1], (12, 5)).round().clip(0).astype(int)
+    table = pd.DataFrame(values, counts.index, names)
+    assert (load(table).units, load(table).table.shape) == ("numeric", (12, 5))
+    assert load(table, units="counts").units == "counts"
+    assert load(table, trained_on=tuple(names)).units == "abundances"
+    assert load(counts.set_axis([f"tet{letter}" for letter in "MOQWXABC"], axis=1)).units == "counts"

@@ -54,3 +54,10 @@ def test_a_workbook_with_one_far_cell(refuses_cheaply):
 
 def test_a_truncated_gzip(refuses_cheaply, counts):
     refuses_cheaply(gzip.compress(counts.to_csv().encode())[:-20], "cut short or damaged")
+
+
+@pytest.mark.parametrize("step", ["hypertab.io.source.read_file", "hypertab.io.study_reader.read_one_table"])
+def test_running_out_of_memory_gives_one_message(load, counts, monkeypatch, step):
+    monkeypatch.setattr(step, lambda *_: bytearray(2**62))
+    with pytest.raises(InputError, match="not enough free memory"):
+        load(counts)

@@ -9,13 +9,14 @@ from pathlib import PurePath
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io.draft import Draft, made_unique, repeated
+from hypertab.io.assemble.ranks import level_of, report_coverage
+from hypertab.io.draft import Draft, made_unique, repeated, without_id
 from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import check_shape
 from hypertab.io.source import Source
 from hypertab.study import Match
-from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
-from hypertab.wording import count, examples
+from hypertab.taxonomy import RANKS, parse_lineage, split_id, split_lineage
+from hypertab.wording import count, examples, listed
 
 _Key = Callable[[str, str], str]
 _Lineages = Mapping[str, str]
@@ -60,8 +61,53 @@ def _differ(one: str, other: str, levels: Sequence[int]) -> bool:
 def match_features(
     known: Sequence[str], known_lineages: _Lineages, new: Sequence[str], new_lineages: _Lineages
 ) -> dict[str, str]:
-    """New name -> known name, one to one: by name, else by lineage where only one feature has it."""
+    """New name -> known name, one to one: by taxon ID, by name, or by a lineage that only one feature has."""
+    return _match(_with_ids(known, known_lineages), _with_ids(new, new_lineages))
 
+
+def _with_ids(features: Sequence[str], lineages: _Lineages) -> Draft:
+    parts = {name: split_id(text) for name, text in lineages.items()}
+    draft = Draft("", "", [], list(features), np.empty(0))
+    draft.add_lineages((name, lineage) for name, (lineage, _) in parts.items())
+    draft.taxon_ids = {name: parts[name][1] for name in features if name in parts and parts[name][1]}
+    return draft
+
+
+def _match(known: Draft, new: Draft) -> dict[str, str]:
+    matches = _by_id(known, new)
+    # Taxa whose IDs differ are not the same, whatever their names.
+    apart = bool(matches) and bool(known.taxon_ids and new.taxon_ids)
+    taken = set(matches.values())
+    ours = [name for name in known.features if name not in taken] if taken else known.features
+    theirs = [name for name in new.features if name not in matches]
+    if apart and all(name in new.taxon_ids for name in theirs):
+        ours = [name for name in ours if name not in known.taxon_ids]
+    pairs = _by_name(ours, known.lineages, theirs, new.lineages).items()
+    return matches | {a: b for a, b in pairs if not (apart and a in new.taxon_ids and b in known.taxon_ids)}
+
+
+def _by_id(known: Draft, new: Draft) -> dict[str, str]:
+    if not (known.taxon_ids or new.taxon_ids):
+        return {}
+    # A table without names calls its taxa by their IDs.
+    ours, theirs = (
+        {id_: name for name, id_ in each.taxon_ids.items()} or {n: n for n in each.features if n.isdigit()}
+        for each in (known, new)
+    )
+    shared = [id_ for id_ in theirs if id_ in ours]
+
+    def agree(id_: str) -> bool:
+        one, other = (names.key(without_id(each[id_], id_)) for each in (ours, theirs))
+        return one in other or other in one or id_ in (one, other)
+
+    # Databases such as GTDB's number their taxa in their own way.
+    one_database = names.share(agree, shared) >= 0.5 or len(shared) < 3
+    return {theirs[id_]: ours[id_] for id_ in shared} if one_database else {}
+
+
+def _by_name(
+    known: Sequence[str], known_lineages: _Lineages, new: Sequence[str], new_lineages: _Lineages
+) -> dict[str, str]:
     def clash(name: str, partner: str) -> bool:
         lineages = new_lineages.get(name, name), known_lineages.get(partner, partner)
         if _spelling(name) != _spelling(partner):
@@ -99,22 +145,31 @@ def study_names(sources: Sequence[Source]) -> list[str]:
 def merge(tables: Mapping[str, Draft]) -> Draft:
     """`tables` has each table under the name of its study."""
     drafts = list(tables.values())
-    formats = " and ".join(dict.fromkeys(draft.format for draft in drafts))
+    if not (filled := [draft for draft in drafts if draft.features]):
+        ranks = {draft.rank for draft in drafts} - {None}
+        cure = f" as far as the {ranks.pop()} level. Choose a higher rank (--rank)" if ranks else ""
+        raise InputError(f"In none of the {len(drafts):,} files was anything classified{cure}.")
+    formats = " and ".join(dict.fromkeys(draft.format for draft in filled))
     merged = Draft("the merged table", formats, [], [], np.empty(0))
     profiles = all(len(draft.samples) == 1 for draft in drafts)
+    _check_alike(merged, filled, profiles)
     for study, draft in tables.items():
         label = f"{study}: " if study not in draft.name else ""
         merged.notes += [label + note for note in draft.notes if not profiles or note in draft.warnings]
         merged.warnings += [label + note for note in draft.warnings]
         merged.costs += [label + note for note in draft.costs if not profiles]
         merged.questions += draft.questions
-        merged.choices |= draft.choices
+        offered = len(merged.choices.get("rank", ()))
+        merged.choices |= {
+            name: values for name, values in draft.choices.items() if name != "rank" or len(values) > offered
+        }
         merged.declared |= draft.declared
     for setting in ("orientation", "rank", "cutoff", "sheet"):
-        found = {getattr(draft, setting) for draft in drafts}
+        found = {getattr(draft, setting) for draft in filled}
         setattr(merged, setting, found.pop() if len(found) == 1 else None)
 
     columns = [_add_features(merged, draft, study, profiles) for study, draft in tables.items()]
+    merged.name_taxa()
     origins = [study for study, draft in tables.items() for _ in draft.samples]
     check_shape("The merged table", len(origins), len(merged.features))
     blocks, ends = _in_common_units(merged, drafts), np.cumsum([len(draft.samples) for draft in drafts])
@@ -127,6 +182,8 @@ def merge(tables: Mapping[str, Draft]) -> Draft:
         if name not in merged.fields:
             merged.notes.append("Added the metadata column 'study', which says where each sample is from.")
         merged.fields[name] = [old or new for old, new in zip_longest(merged.fields.get(name, ()), origins)]
+    else:
+        _report_profiles(merged, drafts, filled)
     everywhere = len(set.intersection(*map(set, columns)))
     merged.notes.append(
         f"Merged {len(drafts)} tables into {merged.size()}, of which {everywhere:,} are in every table. A "
@@ -140,9 +197,46 @@ def merge(tables: Mapping[str, Draft]) -> Draft:
     return merged
 
 
+def _check_alike(merged: Draft, drafts: Sequence[Draft], profiles: bool) -> None:
+    """A model would tell such samples apart by how they were profiled."""
+    ranks = {
+        level_of(draft.rank): f"{draft.name} is at the {draft.rank} level" for draft in drafts if draft.rank
+    }
+    if len(ranks) > 1:
+        raise InputError(
+            f"The files are at different ranks, so they cannot be merged: {listed(ranks.values())}. Profile "
+            "all samples at one rank or, if the files have lineages, choose one (--rank)."
+        )
+    databases = {
+        draft.database: f"{draft.name} is from {draft.database}" for draft in drafts if draft.database
+    }
+    if len(databases) > 1:
+        problem = f"The files are from different databases, whose taxa differ: {listed(databases.values())}."
+        if profiles:
+            raise InputError(
+                f"{problem} Profile all samples with one database. Or merge each database's profiles into a "
+                "table of its own, and give those: each then counts as a study."
+            )
+        merged.warn(f"{problem} A taxon that one database lacks counts as absent from its samples.")
+
+
+def _report_profiles(merged: Draft, drafts: Sequence[Draft], filled: Sequence[Draft]) -> None:
+    kind = "" if merged.format == "table" else f" ({merged.format})"
+    rank = f" Used the {merged.rank} level (--rank)." if merged.rank else ""
+    merged.notes.insert(0, f"Read each file{kind} as one sample. The values are {merged.units}.{rank}")
+    shared = set.intersection(*(set(draft.notes) for draft in filled)) - set(merged.notes)
+    merged.notes += [note for note in filled[0].notes if note in shared and "cover" not in note]
+    report_coverage(merged)
+    if blanks := [draft.name for draft in drafts if not draft.features]:
+        merged.warn(
+            f"Nothing was classified{f' as far as the {merged.rank} level' if merged.rank else ''} in "
+            f"{count(len(blanks), 'file')}, whose samples are empty: {examples(blanks)}."
+        )
+
+
 def _add_features(merged: Draft, draft: Draft, study: str, may_differ: bool) -> list[int]:
     """Where each of the draft's features goes in the merged table."""
-    matches = match_features(merged.features, merged.lineages, draft.features, draft.lineages)
+    matches = _match(merged, draft)
     fewest = min(len(merged.features), len(draft.features))
     if len(matches) < _LEAST_OVERLAP * fewest and not may_differ:
         raise InputError(
@@ -152,15 +246,18 @@ def _add_features(merged: Draft, draft: Draft, study: str, may_differ: bool) -> 
             "taxonomy and collapse to one rank (--rank genus), or load one table at a time."
         )
     added = [name for name in draft.features if name not in matches]
-    before, merged.features = len(merged.features), made_unique([*merged.features, *added])
+    taken, ids = set(merged.features), draft.taxon_ids
+    titles = [f"{name} (taxon {ids[name]})" if name in taken and name in ids else name for name in added]
+    before, merged.features = len(merged.features), made_unique([*merged.features, *titles])
     matches |= dict(zip(added, merged.features[before:], strict=True))
     merged.lineages = {matches[name]: lineage for name, lineage in draft.lineages.items()} | merged.lineages
+    merged.taxon_ids |= {matches[name]: ids[name] for name in added if name in ids}
     positions = {name: at for at, name in enumerate(merged.features)}
     return [positions[matches[name]] for name in draft.features]
 
 
 def _in_common_units(merged: Draft, drafts: Sequence[Draft]) -> list[np.ndarray]:
-    units = {draft.units for draft in drafts}
+    units = {draft.units for draft in drafts if draft.features}
     if "numeric" in units and len(units) > 1:
         plain = next(draft.name for draft in drafts if draft.units == "numeric")
         raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hypertab.errors import InputError
-from hypertab.io.assemble.sample_ids import find_repairs, loose
+from hypertab.io.assemble.sample_ids import find_repairs, loose_forms
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, made_unique, repeated, require_unique
 from hypertab.io.infer import name_clues as names
@@ -52,11 +52,10 @@ class Metadata:
 
     @cached_property
     def loose_ids(self) -> list[frozenset[str]]:
-        return [frozenset(map(loose, cells)) for cells in self.id_columns.values()]
+        return [form for cells in self.id_columns.values() for form in loose_forms(cells)]
 
-    def overlap(self, samples: Sequence[str]) -> set[str]:
-        folded = {loose(sample) for sample in samples}
-        return max((folded & ids for ids in self.loose_ids), key=len)
+    def overlap(self, samples: Sequence[str]) -> frozenset[str]:
+        return max((form & ids for form in loose_forms(samples) for ids in self.loose_ids), key=len)
 
 
 def join(draft: Draft, sheets: Sequence[Metadata], options: ReadOptions, requested: frozenset[str]) -> None:
@@ -142,11 +141,9 @@ def _id_column(draft: Draft, sheet: Metadata, chosen: str | None) -> str:
     if chosen in sheet.columns:
         return chosen
     samples = set(draft.samples)
-    scores = {
-        name: len(samples.intersection(ids)) + len(find_repairs(draft.samples, ids))
-        for name, ids in sheet.id_columns.items()
-    }
-    likeliest, best = next(iter(scores)), max(scores, key=scores.__getitem__)
+    exact = {name: len(samples.intersection(ids)) for name, ids in sheet.id_columns.items()}
+    scores = {name: exact[name] + len(find_repairs(draft.samples, sheet.id_columns[name])) for name in exact}
+    likeliest, best = next(iter(scores)), max(scores, key=lambda name: (scores[name], exact[name]))
     if repeated(sheet.id_columns[likeliest]) and names.key(likeliest) not in names.SAMPLE_ID:
         return best
     return best if scores[best] >= len(samples) / 2 or not scores[likeliest] else likeliest

@@ -7,31 +7,55 @@ from itertools import pairwise
 import numpy as np
 
 from hypertab.errors import InputError
-from hypertab.io.draft import Draft
+from hypertab.io.draft import Draft, Hints
 from hypertab.io.formats.taxonomy_table import prefixed
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.units import probe
-from hypertab.taxonomy import RANKS, parse_lineage, split_lineage
+from hypertab.taxonomy import RANKS, ROOTS, parse_lineage, split_lineage
 from hypertab.wording import count, examples
 
-_BOOKKEEPING = {"UNMAPPED", "READS_UNMAPPED", "UNINTEGRATED", "UNGROUPED", "UNCLASSIFIED", "UNKNOWN", "-1"}
+_BOOKKEEPING = {"UNMAPPED", "READS_UNMAPPED", "UNINTEGRATED", "UNGROUPED", "UNCLASSIFIED", "UNKNOWN"}
+_UNASSIGNED = re.compile(
+    r"-1|un(?:assigned|classified|mapped|known)|mapped_(?:unclassified|filtered)|unclassified(?:;unknown)+;?"
+    r"|(?:cannot be assigned|belong) to a \(non-viral\) .*|(?:[kpcofgs]__;)+[kpcofgs]__",
+    re.IGNORECASE,
+)
+# Their features are the researcher's own choice, or add up to the same total at every level.
+_TAKEN_WHOLE = ("phyloseq", "QIIME 2 bar plot", "QIIME 2 table")
+_BELOW_SPECIES = ("sgb", "strain")
 _ORGANELLE = re.compile(r"(?<![a-z])(?:chloroplast|mitochondria)(?![a-z])", re.IGNORECASE)
 
 
-def drop_bookkeeping(draft: Draft) -> np.ndarray:
+def drop_bookkeeping(draft: Draft, hints: Hints) -> np.ndarray:
     """Returns what those rows held of each sample."""
-    words = {*_BOOKKEEPING, "unclassified"} if draft.format == "MetaPhlAn" else _BOOKKEEPING
-    found = [at for at, name in enumerate(draft.features) if name.partition("|")[0] in words]
-    plain, shown = draft.units == "numeric", examples(draft.features[at] for at in found)
-    if not found or (plain and draft.features[found[0]] == "-1"):
+    plain, features = draft.units == "numeric", draft.features
+    found = [at for at, name in enumerate(features) if name.partition("|")[0] in _BOOKKEEPING]
+    if draft.format == "MetaPhlAn" or not (plain or draft.format in _TAKEN_WHOLE):
+        found += [
+            at
+            for at, name in enumerate(features)
+            if _UNASSIGNED.fullmatch(name) and name not in _BOOKKEEPING and _is_of_no_clade(draft, name)
+        ]
+    found = [at for at in found if features[at] not in hints.options.trained_on]
+    if not found:
         return np.zeros(len(draft.samples))
-    if len(found) == len(draft.features):
+    shown = examples(features[at] for at in found)
+    if len(found) == len(features) and not _may_be_blank(draft, hints):
         raise InputError(f"{draft.name} holds only {shown}: nothing was classified.")
     held, whole = draft.values[:, found].sum(axis=1), draft.values.sum(axis=1)
     draft.notes.append(f"Left out the bookkeeping rows {shown}.")
     draft.keep_features(sorted(set(range(len(draft.features))) - set(found)))
     draft.unclassified = None if plain else _fraction(held, whole)
     return held
+
+
+def _is_of_no_clade(draft: Draft, name: str) -> bool:
+    """A table of genera may call the remainder of each family "unclassified"."""
+    return not any(parse_lineage(draft.lineage(name))) and f"{name} (2)" not in draft.features
+
+
+def _may_be_blank(draft: Draft, hints: Hints) -> bool:
+    return hints.among_others and len(draft.samples) == 1
 
 
 def _fraction(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -52,14 +76,13 @@ def _parents(features: list[str]) -> dict[int, int]:
     return {at: positions[prefix] for at, prefix in prefixes if prefix in positions}
 
 
-def _are_totals(draft: Draft, parents: dict[int, int]) -> bool:
+def _are_totals(draft: Draft, features: list[str], values: np.ndarray, parents: dict[int, int]) -> bool:
     """A short lineage may instead hold only the reads that were classified no further."""
     # Transformed ranks no longer add up, but nearly every clade still has its parent in the table.
-    features = draft.features
     direct = sum(features[child].rpartition("|")[0] == features[parent] for child, parent in parents.items())
     if draft.format == "MetaPhlAn" or direct >= max(10, 0.9 * len(features)):
         return True
-    some, children = probe(draft.values), defaultdict(list)
+    some, children = probe(values), defaultdict(list)
     for child, parent in parents.items():
         children[parent].append(child)
     covers, equals = [], []
@@ -80,29 +103,72 @@ def _nested_top(values: np.ndarray, levels: list[int]) -> list[int]:
     return members[0] if nested and totals[-1].sum() > 0.1 * totals[0].sum() else []
 
 
-def pick_stacked_rank(draft: Draft, wanted: str | None, bookkeeping: np.ndarray) -> None:
-    parents, everything = _parents(draft.features), len(draft.features)
+def _stack_by_names(draft: Draft) -> tuple[list[int], dict[int, int], np.ndarray] | None:
+    """If ranks are stacked: each feature's level, its parent, and all that was classified of each sample."""
+    parents = _parents(draft.features)
     single_level = names.share(lambda name: len(split_lineage(draft.lineage(name))) == 1, draft.features)
-    if not (_are_totals(draft, parents) if parents else single_level >= 0.6):
-        return
+    if not (_are_totals(draft, draft.features, draft.values, parents) if parents else single_level >= 0.6):
+        return None
     written = draft.features if parents else map(draft.lineage, draft.features)
     levels = [(split_lineage(name) or [(-1, "")])[-1][0] for name in written]
-    tops = sorted(range(everything) - parents.keys()) if parents else _nested_top(draft.values, levels)
-    if not tops:
+    tops = sorted(range(len(levels)) - parents.keys()) if parents else _nested_top(draft.values, levels)
+    return (levels, parents, draft.values[:, tops].sum(axis=1)) if tops else None
+
+
+def _stack_by_rank_column(draft: Draft) -> tuple[list[int], dict[int, int], np.ndarray] | None:
+    """The same from a rank column, whose clades may instead hold only the reads classified no further."""
+    levels = np.array([draft.levels[name] for name in draft.features])
+    ranked, present = np.flatnonzero(levels >= 0), np.unique(levels[levels >= 0])
+    if len(ranked) == len(levels) and len(present) == 1 and draft.format != "Kraken report":
+        draft.rank = RANKS[present[0]]
+        return None
+    totals = [draft.values[:, levels == level].sum(axis=1) for level in present]
+    if draft.nested is None:
+        lineages = [draft.lineage(draft.features[at]) for at in ranked]
+        if parents := _parents(lineages):
+            draft.nested = _are_totals(draft, lineages, draft.values[:, ranked], parents)
+        else:  # Some species have no class or order, so a rank may hold a little less than the next.
+            draft.nested = len(present) > 1 and bool((totals[0] >= 0.9 * np.max(totals, axis=0)).all())
+    if draft.nested:
+        return levels.tolist(), {}, np.max([*totals, draft.values.max(axis=1)], axis=0)
+    if len(ranked):
+        draft.keep_features([at for at, name in enumerate(draft.features) if name.lower() not in ROOTS])
+        draft.notes.append(
+            f"In {draft.name}, a clade holds only the reads that were classified no further, so all its "
+            "ranks were kept."
+        )
+    return None
+
+
+def _rank_name(draft: Draft, level: int) -> str:
+    if level < len(RANKS):
+        return RANKS[level]
+    return "sgb" if any("t__SGB" in name or "t__EUK" in name for name in draft.features) else "strain"
+
+
+def level_of(rank: str) -> int:
+    return len(RANKS) if rank in _BELOW_SPECIES else RANKS.index(rank)
+
+
+def pick_stacked_rank(draft: Draft, hints: Hints, bookkeeping: np.ndarray) -> None:
+    if not (stack := _stack_by_rank_column(draft) if draft.levels else _stack_by_names(draft)):
         return
-    whole = draft.values[:, tops].sum(axis=1) + bookkeeping
-    present = tuple(rank for level, rank in enumerate(RANKS) if level in levels)
-    if present:
-        rank = wanted or present[-1]
-        if rank not in present:
-            raise InputError(f"{draft.name} has no {rank} rows. Choose a rank from: {', '.join(present)}.")
-        level = RANKS.index(rank)
+    (levels, parents, classified), everything, wanted = stack, len(draft.features), hints.options.rank
+    whole, draft.stacked = classified + bookkeeping, True
+    found = sorted(set(levels).intersection(range(len(RANKS) + 1)))
+    present = tuple(_rank_name(draft, level) for level in found)
+    if found:
+        usual = max((level for level in found if level < len(RANKS)), default=found[0])
+        level = level_of(wanted) if wanted else usual
+        if level not in found and not _may_be_blank(draft, hints):
+            raise InputError(f"{draft.name} has no {wanted} rows. Choose a rank from: {', '.join(present)}.")
         below_a_peer = {child for child, parent in parents.items() if levels[parent] == level}
         kept = [at for at in range(everything) if levels[at] == level and at not in below_a_peer]
-        draft.rank, draft.choices["rank"] = rank, present
-        used = f"the {rank} level (--rank)"
+        draft.rank, draft.choices["rank"] = _rank_name(draft, level), present
+        used = f"the {draft.rank} level (--rank)"
     else:
-        kept, used = sorted(set(range(everything)) - set(parents.values())), "the finest level"
+        finest = sorted(set(range(everything)) - set(parents.values()))
+        kept, used = [] if draft.levels else finest, "the finest level"
     draft.keep_features(kept)
     if draft.units != "numeric":
         draft.unclassified = _fraction(whole - draft.values.sum(axis=1), whole)
@@ -152,14 +218,18 @@ def offer_collapsing(draft: Draft) -> None:
     draft.choices["rank"] = RANKS[: max(depths) + 1]
     usual = Counter(depths).most_common(1)[0][0]
     named_by_taxon = not draft.lineages and names.share(names.may_be_shared, some) > 0.5
-    if named_by_taxon and usual == max(depths) < len(RANKS):
-        draft.rank = RANKS[usual]
+    if named_by_taxon and usual == max(depths) <= len(RANKS) and (usual < len(RANKS) or min(depths) == usual):
+        draft.rank = _rank_name(draft, usual)
 
 
 def collapse(draft: Draft, rank: str) -> None:
     """Sum the features that share a whole lineage down to `rank`. Those without one are kept together."""
-    if draft.rank == rank:
+    if not draft.features or (draft.rank and level_of(draft.rank) == level_of(rank)):
         return
+    if rank in _BELOW_SPECIES:
+        raise InputError(
+            f"{draft.name} has no {rank} rows, which MetaPhlAn marks with t__. Choose another rank."
+        )
     if draft.units == "numeric":
         raise InputError(f"{draft.name} holds plain numbers, which cannot be summed. Unset the rank.")
     depth, groups = RANKS.index(rank) + 1, defaultdict(list)
@@ -168,10 +238,10 @@ def collapse(draft: Draft, rank: str) -> None:
     if not any(lineage[-1] for lineage in groups):
         raise InputError(
             f"{draft.name} cannot be collapsed to {rank}: no feature has a lineage that names one. "
-            "Add the taxonomy file, or choose a higher rank (--rank)."
+            "Add the taxonomy file, run the profiler at that rank, or choose a higher one (--rank)."
         )
     summed = f"summed {count(len(draft.features), 'feature')} into {len(groups):,}"
     draft.charge(f"Collapsing to {rank} {summed}; no reads were lost.")
     draft.values = np.column_stack([draft.values[:, members].sum(axis=1) for members in groups.values()])
     draft.features = [";".join(prefixed(*level) for level in enumerate(lineage)) for lineage in groups]
-    draft.lineages, draft.rank = {}, rank
+    draft.lineages, draft.taxon_ids, draft.levels, draft.rank = {}, {}, {}, rank

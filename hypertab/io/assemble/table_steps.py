@@ -1,6 +1,7 @@
 """The steps that every table goes through, whatever its format: checks, units, taxonomy and one rank."""
 
 from copy import copy
+from dataclasses import replace
 
 from hypertab.errors import InputError
 from hypertab.io.assemble import ranks
@@ -10,7 +11,7 @@ from hypertab.io.draft import Draft, Hints, require_unique
 from hypertab.io.formats import humann
 from hypertab.io.formats.known_formats import Table, read_grid
 from hypertab.io.formats.taxonomy_table import annotate
-from hypertab.io.infer.units import check_values, find_units
+from hypertab.io.infer.units import check_values, find_units, is_whole
 
 
 def read_one_table(table: Table, hints: Hints, taxonomies: Taxonomies) -> Draft:
@@ -24,12 +25,20 @@ def read_one_table(table: Table, hints: Hints, taxonomies: Taxonomies) -> Draft:
     require_unique(draft.name, draft.samples, "sample ID")
     require_unique(draft.name, draft.features, "feature name")
     draft.units = options.units or draft.units or find_units(draft.values, of_taxa=True)
+    if draft.units == "numeric" and not options.units and _was_trained_on_as_abundances(draft, hints):
+        as_then = options.model_copy(update={"units": "abundances"})
+        return read_one_table(table, replace(hints, options=as_then), taxonomies)
     check_values(draft)
     if options.orientation and draft.orientation is None:
         draft.notes.append(f"The orientation set does not apply: {draft.format} files have only one.")
 
     humann.drop_parts(draft)
-    ranks.pick_stacked_rank(draft, options.rank, ranks.drop_bookkeeping(draft))
+    ranks.pick_stacked_rank(draft, hints, ranks.drop_bookkeeping(draft, hints))
+    if not draft.features:
+        if not hints.among_others:
+            raise InputError(f"{draft.name} names no taxon: nothing was classified.")
+        return draft
+    draft.name_taxa()
     if draft.format == "MetaPhlAn" and draft.units != "numeric" and draft.values.sum(axis=1).max() <= 101:
         draft.units = options.units or "proportions"
     elif draft.units == "abundances" and draft.unclassified is not None and draft.format != "HUMAnN":
@@ -48,3 +57,9 @@ def read_one_table(table: Table, hints: Hints, taxonomies: Taxonomies) -> Draft:
     if options.rank:
         ranks.collapse(draft, options.rank)
     return draft
+
+
+def _was_trained_on_as_abundances(draft: Draft, hints: Hints) -> bool:
+    """A few new samples cannot show what whole numbers, or values up to 1, are."""
+    known = len(set(hints.options.trained_on).intersection(draft.features)) > len(draft.features) / 2
+    return known and draft.values.min() >= 0 and (is_whole(draft.values) or draft.values.max() <= 1)

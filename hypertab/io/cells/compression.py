@@ -19,7 +19,9 @@ _UNMEASURED_BYTES = 2**27
 
 
 @contextmanager
-def refusing_damage(name: str, kind: str, *errors: type[BaseException]) -> Iterator[None]:
+def refusing_damage(
+    name: str, kind: str, *errors: type[BaseException], cure: str = "Download or export it again."
+) -> Iterator[None]:
     """Turn what a library raises on a broken file into a message."""
     try:
         yield
@@ -27,7 +29,7 @@ def refusing_damage(name: str, kind: str, *errors: type[BaseException]) -> Itera
         raise
     except _DAMAGE + errors as error:
         problem = f"{name} cannot be read as {kind}: it is cut short or damaged."
-        raise InputError(f"{problem} Download or export it again.") from error
+        raise InputError(f"{problem} {cure}") from error
 
 
 def decompress(name: str, data: bytes) -> bytes:

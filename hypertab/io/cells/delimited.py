@@ -26,6 +26,8 @@ _PROBE_LINES = 60
 _LONGEST_CELL_LINES = 50
 # Arrow is quick on each cell but pays for each column, so csv is quicker on fewer rows than this.
 _ARROW_ROWS = 200
+# A Kraken report has no header. Its lines are known by their shape, with or without the minimizers.
+_REPORT_LINE = re.compile(r"[\d.,]+(?:\t\d+\t\d+){1,2}\t(?:[URDKPCOFGS-]\d*|no rank)\t\d+\t.*[a-z].*")
 _MARKED = re.compile(r'[" ]*[#`]').match
 
 
@@ -130,8 +132,13 @@ def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = Tru
     if lines[used[0]].lstrip().startswith(("<!DOCTYPE", "<!doctype", "<html", "version https://git-lfs")):
         raise InputError(f"{name} is a web page or a link and not the data. Download the file itself.")
     probe = [cells_at(index) for index in used[: len(_probe(lines[index] for index in used))]]
-    top = _find_header(probe, used)
+    reported = (at for at, row in enumerate(probe[:9]) if _REPORT_LINE.fullmatch("\t".join(row[:9]).strip()))
+    top, start = _find_header(probe, used), next(reported, None)
     header, body = probe[top], used[top + 1 :]
+    if start is not None and not any(_filled(row) >= 6 for row in probe[:start]):
+        minimizers = ["minimizers", "distinct minimizers"] * (_extent(probe[start]) > 6)
+        top, header = start, ["percent", "reads", "taxReads", *minimizers, "rank", "taxID", "name"]
+        body = used[start:]
     remarks = {index for index in body if _MARKED(lines[index]) and _is_comment(cells_at(index))}
     comments = ["\t".join(cells_at(index)) for index in [*used[:top], *sorted(remarks)]]
     body = [index for index in body if index not in remarks]

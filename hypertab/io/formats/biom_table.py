@@ -12,7 +12,7 @@ import numpy as np
 from hypertab.io.cells.compression import refusing_damage
 from hypertab.io.draft import Draft
 from hypertab.io.infer import name_clues as names
-from hypertab.io.size_limits import MAX_JSON_BYTES, check_bytes, check_shape, check_size
+from hypertab.io.size_limits import MAX_PARSED_BYTES, check_bytes, check_shape, check_size
 
 _ATTRIBUTES = ("id", "type", "creation-date", "generated-by")
 # h5py raises SystemError where a walk meets a broken link.
@@ -21,7 +21,7 @@ _DAMAGE = (LookupError, TypeError, AttributeError, OverflowError, SystemError)
 
 def read_json(name: str, data: bytes) -> list[Draft]:
     cure = "Convert it with: biom convert --to-hdf5."
-    check_size(name, len(data) / 2**20, MAX_JSON_BYTES // 2**20, "MB for BIOM 1 (JSON)", cure)
+    check_size(name, len(data) / 2**20, MAX_PARSED_BYTES // 2**20, "MB for BIOM 1 (JSON)", cure)
     with refusing_damage(name, "a BIOM 1 (JSON) table", *_DAMAGE):
         content = json.loads(data)
         rows, columns, layout = content["rows"], content["columns"], _text(content["matrix_type"]).lower()

@@ -17,11 +17,12 @@ from hypertab.io.size_limits import check_cells
 class FrameGrid(Grid):
     """Only its index and the columns that are not numeric are among its `cells`."""
 
-    def __init__(self, name: str, frame: pd.DataFrame, indexed: bool) -> None:
+    def __init__(self, name: str, frame: pd.DataFrame, indexed: bool, samples_in_rows: bool = True) -> None:
         if frame.empty:
             raise InputError(f"There are no rows or no columns in {name}. Give it a row for each sample.")
         check_cells(name, *frame.shape)
         self.frame, self.indexed, self.numbered = frame, indexed, _is_numbered(frame)
+        self.samples_in_rows = samples_in_rows
         titles = [title or "" for title in frame.index.names if indexed]
         header = [str(title).strip() for title in titles + frame.columns.tolist()]
         self.numeric = np.array([False] * len(titles) + [dtype.kind in "iuf" for dtype in frame.dtypes])

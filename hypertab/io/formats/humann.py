@@ -21,6 +21,11 @@ def read_humann(grid: Grid, hints: Hints) -> Draft:
     # Its values are per kilobase, even where they happen to be whole.
     options = hints.options.model_copy(update={"units": hints.options.units or "abundances"})
     draft = read_wide(grid, replace(hints, options=options), options.orientation or "samples-in-columns")
+    unmapped = draft.values[:, [name == "UNMAPPED" for name in draft.features]]
+    named = all(name.lower().endswith("coverage") for name in draft.samples)
+    if draft.values.max(initial=0) <= 1 and (named or (unmapped.size and (unmapped == 1).all())):
+        draft.units = "numeric"
+        draft.notes.append(f"{grid.name} holds coverage: how complete each pathway is, and not how abundant.")
     return replace(draft, format="HUMAnN")
 
 

@@ -8,7 +8,16 @@ from hypertab.io.cells import workbook
 from hypertab.io.cells.delimited import read_delimited
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints, Unusable
-from hypertab.io.formats import biom_table, bracken, humann, long_table, metaphlan, mothur, qiime2
+from hypertab.io.formats import (
+    biom_table,
+    humann,
+    long_table,
+    metaphlan,
+    mothur,
+    qiime2,
+    r_objects,
+    taxon_table,
+)
 from hypertab.io.formats.wide_table import read_wide
 
 # The function is for a table that cannot be read until the options are known.
@@ -38,20 +47,23 @@ FORMATS = (
     FileFormat(rb'(?:\xef\xbb\xbf)?\s*\{\s*"', biom_table.read_json),
     FileFormat(workbook.SIGNATURE, workbook.read_workbook),
     FileFormat(rb"PK\x03\x04", qiime2.read_archive),
+    FileFormat(r_objects.SIGNATURE, r_objects.read_r_file),
     _no_table(rb">.*\r?\n[ACGTUN]{20}|@.*\r?\n[ACGTN]+\r?\n\+", "holds sequences, and not their abundances"),
     _no_table(rb"\(+[^\s,:]+:\d", "holds a tree, and not a table of abundances"),
     _no_table(
-        rb" *[\d.]+(?:\t\d+){2,4}\t[UR]\t[01]\t *(?:unclassified|root)\s",
-        "is one sample's Kraken report, which kraken-biom or Bracken must convert",
+        rb"[CU]\t\S+\t[^\t\n]*\d\)?\t[\d|]+\t\S+:\d", "classifies single reads, and is no report (--report)"
+    ),
+    _no_table(
+        rb"(?:RD[AB][23]\r?\n[AB]|A\r?\n[23]\r?\n\d{6}\r?)\n?", "was not saved in R's usual binary form"
     ),
     _no_table(rb"#Compressed Format", "is a compressed count table, which mothur's make.shared must convert"),
     GridFormat(mothur.shared_columns, mothur.read_shared),
     GridFormat(mothur.is_summary, mothur.read_summary),
-    GridFormat(bracken.is_bracken, bracken.read_bracken),
     GridFormat(qiime2.is_barplot, qiime2.read_barplot),
     GridFormat(metaphlan.profile_column, metaphlan.read_profile),
     GridFormat(long_table.long_columns, long_table.read_long),
     GridFormat(humann.is_humann, humann.read_humann),
+    GridFormat(taxon_table.is_taxon_table, taxon_table.read_taxon_table),
 )
 
 
@@ -66,5 +78,5 @@ def format_of(grid: Grid) -> GridFormat | None:
 
 def read_grid(grid: Grid, hints: Hints) -> Draft:
     draft = found.read(grid, hints) if (found := format_of(grid)) else read_wide(grid, hints)
-    draft.sheet = grid.sheet
+    draft.sheet, draft.database = grid.sheet, metaphlan.database(grid)
     return draft

@@ -1,51 +1,65 @@
-"""A long table, as from phyloseq's psmelt: one line for each sample and feature."""
+"""A line for each sample and feature, as from phyloseq's psmelt, taxpasta, Kaiju or sylph."""
 
 import numpy as np
 import pandas as pd
 
 from hypertab.errors import InputError
 from hypertab.io.cells.grid import Grid
-from hypertab.io.draft import Draft, Hints, repeated
+from hypertab.io.draft import Draft, Hints, made_unique, repeated, told_apart
 from hypertab.io.formats.abundance_cells import check_marks, numbers_at, require_names
-from hypertab.io.formats.taxonomy_table import lineages_of_rows, rank_columns
+from hypertab.io.formats.taxon_columns import Taxa
 from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.value_columns import is_value, note_choice, value_column
 from hypertab.io.size_limits import check_shape
-
-_VALUE = ("abundance", "relativeabundance", "count", "counts", "reads", "value", "frequency")
 
 
 def long_columns(grid: Grid) -> list[int]:
     """The columns of the sample, the feature and the value; none for any other grid."""
-    if len(grid.header) > 500 or (value := grid.find(*_VALUE)) is None:
+    if len(grid.header) > 500 or (value := value_column(grid)) is None:
         return []
-    sample = grid.find(*sorted(names.SAMPLE_ID))
-    feature = grid.find(*sorted(names.FEATURE_ID), *sorted(names.LINEAGE), "species", "genus")
-    if sample is None or feature is None or not repeated(grid.column(sample)):
+    sample, taxa = grid.find(*sorted(names.SAMPLE_ID), "samplefile", "file", "filename"), Taxa(grid)
+    if sample is None or taxa.name is None:
         return []
-    return [sample, feature, value]
+    # A sample sheet may have a count of reads and the host's species; a blank may have a single line.
+    varies = len(set(taxa.labels)) > 1 or not taxa.stated
+    is_long = (varies and repeated(grid.column(sample))) or (
+        grid.keys[sample] == "samplefile" and taxa.code is None
+    )
+    return [sample, taxa.name, value] if is_long else []
 
 
 def read_long(grid: Grid, _: Hints) -> Draft:
-    sample, feature, value = long_columns(grid)
-    ids, taxa = (np.array(grid.column(at), dtype=object) for at in (sample, feature))
-    totals = set(filter(names.is_total, {*ids, *taxa}))
-    lines = [row for row in grid.rows if ids[row] not in totals and taxa[row] not in totals]
-    require_names(grid, dict(zip(lines, ids[lines], strict=True)), {}, "sample ID")
-    (rows, samples), (columns, features) = pd.factorize(ids[lines]), pd.factorize(taxa[lines])
-    check_shape(grid.name, len(samples), len(features))
-    if (again := pd.Index(rows * len(features) + columns).duplicated()).any():
+    (sample, feature, value), taxa = long_columns(grid), Taxa(grid)
+    ids, labels, codes = (
+        np.array(each, dtype=object) for each in (grid.column(sample), taxa.labels, taxa.ids)
+    )
+    totals = set(filter(names.is_total, {*ids, *labels}))
+    lines = np.array([row for row in grid.rows if ids[row] not in totals and labels[row] not in totals], int)
+    require_names(grid, dict(zip(lines.tolist(), ids[lines], strict=True)), {}, "sample ID")
+    rows, samples = pd.factorize(ids[lines])
+    # Several strains or mOTUs may share an ID, which then tells only their namesakes apart.
+    for identity in (np.where(codes == "", labels, codes), labels + "\t" + codes):
+        columns, features = pd.factorize(identity[lines])
+        if not (again := pd.Index(rows * len(features) + columns).duplicated()).any():
+            break
+    else:
         place = grid.place(lines[again.argmax()], feature)
         raise InputError(f"{place}: this sample and feature are listed twice. Keep one line for each pair.")
+    check_shape(grid.name, len(samples), len(features))
     values = np.zeros((len(samples), len(features)))
-    values[rows, columns] = numbers_at(grid, lines, [value])[:, 0]
+    values[rows, columns] = numbers_at(grid, lines.tolist(), [value])[:, 0]
+    firsts = lines[np.unique(columns, return_index=True)[1]]
+    titles = made_unique(told_apart(labels[firsts].tolist(), codes[firsts].tolist()))
     notes = grid.notes + check_marks(grid, values)
-    draft = Draft(grid.name, "long table", list(samples), list(features), values, notes=notes)
+    draft = Draft(grid.name, "long table", list(samples), titles, values, notes=notes)
     draft.locate = lambda row, at: grid.place(lines[np.argmax((rows == row) & (columns == at))], value)
-    if lineages := lineages_of_rows(grid, feature):
-        draft.lineages = {taxa[row]: lineages[row] for row in lines}
+    taxa.describe(draft, firsts.tolist(), identify=not repeated(list(filter(None, codes[firsts]))))
+    note_choice(draft, grid, value)
     first_rows = np.unique(rows, return_index=True)[1]
-    for at in sorted(set(range(len(grid.header))) - {sample, feature, value, *rank_columns(grid)}):
+    for at in sorted(set(range(len(grid.header))) - {sample, value, *taxa.columns}):
         text = np.array(grid.as_metadata(grid.column(at)), dtype=object)[lines]
-        if grid.header[at] and (text == text[first_rows][rows]).all():
+        # In a file of one sample, any column may happen to hold one value throughout.
+        telling = len(samples) > 1 or (len(lines) > 1 and not is_value(grid.header[at]))
+        if grid.header[at] and telling and (text == text[first_rows][rows]).all():
             draft.fields[grid.header[at]] = list(text[first_rows])
     return draft

@@ -14,7 +14,16 @@ from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints, Unusable
 from hypertab.io.formats.biom_table import read_hdf5
 from hypertab.io.formats.wide_table import read_wide
+from hypertab.reading_options import Units
 from hypertab.taxonomy import RANKS, split_lineage
+
+# Whole numbers of these types are no reads: a composition has had a pseudocount added.
+_UNITS_OF_TYPE: dict[str, Units] = {
+    "FeatureTable[PresenceAbsence]": "numeric",
+    "FeatureTable[PercentileNormalized]": "numeric",
+    "FeatureTable[Composition]": "abundances",
+    "FeatureTable[Normalized]": "abundances",
+}
 
 
 def read_archive(name: str, data: bytes) -> list[Draft | Grid | Callable[[Hints], Draft] | Unusable]:
@@ -25,16 +34,20 @@ def read_archive(name: str, data: bytes) -> list[Draft | Grid | Callable[[Hints]
         if top is None:
             raise InputError(f"{name} is a ZIP archive, but not from QIIME 2. Unpack it and add its files.")
         folder = top.removesuffix("metadata.yaml") + "data"
+        kind = re.search(rb"^type: *(.{1,80})", read(top), re.MULTILINE)
+        held = kind[1].decode(errors="replace").strip() if kind else "something"
         if (table := f"{folder}/feature-table.biom") in members:
-            return [replace(read_hdf5(name, read(table))[0], format="QIIME 2 table")]
+            draft = replace(read_hdf5(name, read(table))[0], format="QIIME 2 table")
+            if units := _UNITS_OF_TYPE.get(held.partition(" ")[0]):
+                draft.units = "numeric" if draft.values.min(initial=0) < 0 else units
+                draft.notes.append(f"{name} is a {held}, so its values are not read counts.")
+            return [draft]
         files = {rank: f"{folder}/level-{level}.csv" for level, rank in enumerate(RANKS, 1)}
         if levels := {rank: read(file) for rank, file in files.items() if file in members}:
             return [partial(_read_level, name, levels)]
         for file in (f"{folder}/taxonomy.tsv", f"{folder}/metadata.tsv"):
             if file in members:
                 return [read_delimited(name, read(file))]
-        kind = re.search(rb"^type: *(.{1,80})", read(top), re.MULTILINE)
-    held = kind[1].decode(errors="replace").strip() if kind else "something"
     return [Unusable(f"{name} holds a QIIME 2 {held}, which is no feature table, taxonomy or bar plot")]
 
 

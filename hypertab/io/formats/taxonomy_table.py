@@ -54,14 +54,14 @@ def read_taxonomy(grid: Grid) -> dict[str, str] | None:
     """Feature -> lineage, if the grid is a taxonomy and holds no abundances."""
     id_column = next((at for at, key in enumerate(grid.keys) if key in names.FEATURE_ID), 0)
     measured = ~grid.text_columns & (grid.numbers_in_columns > 0)
-    details = names.FEATURE_DETAIL | names.ANY_ID
-    if any(at != id_column and grid.keys[at] not in details for at in measured.nonzero()[0]):
+    others = (at for at in measured.nonzero()[0] if at != id_column and grid.keys[at] not in names.ANY_ID)
+    if not all(names.is_feature_detail(grid.header[at]) for at in others):
         return None
     lineages = lineages_of_rows(grid, id_column)
     if lineages is None or grid.keys[0] in names.SAMPLE_ID:
         return None
-    others = (name for name in grid.header if names.key(name) not in names.RANK_OF_COLUMN)
-    if grid.keys[id_column] not in names.FEATURE_ID and any(map(names.is_trait, others)):
+    titles = (name for name in grid.header if names.key(name) not in names.RANK_OF_COLUMN)
+    if grid.keys[id_column] not in names.FEATURE_ID and any(map(names.is_trait, titles)):
         return None
     pairs = list(zip(grid.column(id_column), lineages, strict=True))
     if len(grid.header) > 1 and names.is_lineage(grid.header[1]):

@@ -13,7 +13,7 @@ from hypertab.io.formats.data_frame import FrameGrid
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.name_clues import stem
 from hypertab.io.infer.orientation import Axes
-from hypertab.io.infer.units import adds_to_whole, find_units, is_whole, probe
+from hypertab.io.infer.units import adds_to_whole, are_measurements, find_units, is_whole, probe
 from hypertab.reading_options import Units
 from hypertab.taxonomy import split_lineage
 from hypertab.wording import examples
@@ -52,6 +52,8 @@ def split_fields(axes: Axes, hints: Hints) -> tuple[list[int], Units]:
         has_ids = turned or (axes.corner is not None and not (isinstance(grid, FrameGrid) and grid.numbered))
         clinical = len(covariates) > 2 * len(titles) and not (of_taxa or any(map(names.is_numbered, titles)))
         units = "numeric" if clinical else find_units(values[:, as_slice(features)], of_taxa, has_ids)
+        in_words = units == "counts" and not of_taxa and names.share(names.is_numbered, titles) < 0.5
+        units = "numeric" if in_words and are_measurements(values[:, as_slice(features)]) else units
     if units == "numeric" and not of_taxa:
         # In a plain table, age and the like are the features.
         covariates = {i for i in covariates if names.is_outcome(labels[i]) or names.is_id_heading(labels[i])}

@@ -159,17 +159,21 @@ def _is_table(grid: Grid, tables: Sequence[Table]) -> bool:
     return not same_ids or (same_rows and not described and (sparse or not taxa_on_top))
 
 
+def _size(table: Grid | Draft) -> tuple[bool, int]:
+    return (_names_taxa(table), _numbers(table)) if isinstance(table, Grid) else (True, table.values.size)
+
+
 def _pick_sheets(roles: Roles, chosen: str | None) -> None:
-    """One table from each workbook: its sheets are usually the same samples at other ranks."""
+    """One table from each workbook or R workspace: its sheets are usually the same samples at other ranks."""
     for source in dict.fromkeys(source for source, _ in roles.tables):
         tables = [table for owner, table in roles.tables if owner is source]
-        sheets = {table.sheet: table for table in tables if isinstance(table, Grid) and table.sheet}
+        sheets = {table.sheet: table for table in tables if isinstance(table, Grid | Draft) and table.sheet}
         if not sheets:
             continue
         if chosen and chosen not in sheets:
-            every = examples((item.sheet or "" for item in source.contents if isinstance(item, Grid)), 12)
+            every = examples((getattr(item, "sheet", None) or "" for item in source.contents), 12)
             raise InputError(f"{source.name} has no sheet {quoted(chosen)}. Choose from: {every}.")
-        kept = sheets[chosen] if chosen else max(sheets.values(), key=lambda g: (_names_taxa(g), _numbers(g)))
+        kept = sheets[chosen] if chosen else max(sheets.values(), key=_size)
         roles.tables = [pair for pair in roles.tables if pair[0] is not source or pair[1] is kept]
         roles.sheets = tuple(sheets) if len(sheets) > 1 else roles.sheets
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from hypertab.taxonomy import RANKS, split_lineage
 from hypertab.wording import plain_name as key
+from hypertab.wording import words_in
 
 Test = Callable[[str], object]
 
@@ -21,6 +22,7 @@ FEATURE_ID = _words(
     "otuid otuids otu otus xotuid otuname asv asvs asvid zotu zotuid featureid feature features featurename "
     "representativesequence cladename clade pathway genefamily"
 )
+TAXON_ID = ("taxonomyid", "taxid", "taxonid")
 ANY_ID = _words("id ids index name names rownames rowname x unnamed0 identifier") | {""}
 LINEAGE = _words(
     "taxonomy taxon taxa lineage consensuslineage consensustaxonomy classification taxonomicclassification"
@@ -31,13 +33,14 @@ RANK_OF_COLUMN = {"domain": 0, "superkingdom": 0} | {
     name: level for level, rank in enumerate(RANKS) for name in (rank, f"rank{level + 1}")
 }
 # Numbers that describe a feature, and so are no sample.
-FEATURE_DETAIL = _words(
+_FEATURE_DETAIL = _words(
     "ncbitaxid cladetaxid taxid taxonid taxonomyid ncbitaxonomyid confidence consensus size length seqlength "
-    "sequencelength identity pident similarity evalue bitscore bootstrap prevalence taxlevel"
+    "sequencelength identity pident similarity evalue bitscore bootstrap prevalence taxlevel idlineage"
 )
+_CERTAINTY = _words("conf boot bootstrap score prob probability support identity pident taxid id")
 _TOTAL = re.compile(
     r"(?:grand|row|col|column|sub)?(?:totals?|sums?)(?:all|counts?|abundance|result)?"
-    r"|mean|average|summe|gesamt|gesamtergebnis|totale|somme|suma|totaal"
+    r"|tot|mean|average|summe|gesamt|gesamtergebnis|totale|somme|suma|totaal"
 )
 _OUTCOME = _words(
     "label labels class classes subclass target outcome response y group groups diagnosis disease status "
@@ -79,6 +82,24 @@ _TRAITS = "age|bmi|sex|gender|label|class|target|outcome|group|diagnosis|ph"
 # Metadata that no sample is named after, as one might be after "control" or "day".
 is_trait = re.compile(rf"(?i)(?:{_TRAITS})(?: ?\(.*\))?").fullmatch
 _TOKEN = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]+(?![a-z])|[a-z]")
+_FILE_ENDINGS = re.compile(
+    r"(?:\.(?:gz|bz2|xz|csv|tsv|txt|tab|biom|qz[av]|xlsx?|ods|shared|bracken|rds|rda|rdata|sylphmpa"
+    r"|(?:k2?|b)?report2?)|_rel-abundance(?:-threshold-[\d.e-]*\d)?)+$",
+    re.IGNORECASE,
+)
+
+
+def file_stem(name: str) -> str:
+    return _FILE_ENDINGS.sub("", name) or name
+
+
+def is_feature_detail(name: str) -> bool:
+    """A heading such as "length" or "genus_confidence", which is no sample."""
+    if is_numbered(name):
+        return False
+    words = set(words_in(name))
+    of_a_rank = not words.isdisjoint(RANK_OF_COLUMN) and not words.isdisjoint(_CERTAINTY)
+    return key(name) in _FEATURE_DETAIL or "confidence" in words or of_a_rank
 
 
 def is_id_heading(name: str) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hypertab.io.assemble.sample_ids import loose
+from hypertab.io.assemble.sample_ids import loose_forms
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Hints
 from hypertab.io.formats.data_frame import FrameGrid
 from hypertab.io.formats.taxonomy_table import lineage_column, lineages_of_rows, rank_columns
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.units import adds_to_whole
+from hypertab.io.infer.value_columns import paired_samples
 from hypertab.reading_options import Orientation
 from hypertab.wording import count, examples
 
@@ -42,7 +43,7 @@ def find_axes(grid: Grid, hints: Hints, orientation: Orientation | None) -> Axes
     else:
         corner, labels = grid.header[id_column], grid.column(id_column)
     labels = labels or [f"row_{row + 1}" for row in grid.rows]
-    if orientation or isinstance(grid, FrameGrid):
+    if orientation or (isinstance(grid, FrameGrid) and grid.samples_in_rows):
         transposed, settled = orientation == "samples-in-columns", True
     elif id_column is None:
         transposed, settled = bool(ranks), True
@@ -56,9 +57,12 @@ def find_axes(grid: Grid, hints: Hints, orientation: Orientation | None) -> Axes
             axes.lineages = grid.row(axes.records.pop())
         return axes
 
-    details = {at: grid.header[at] for at in columns if at in ranks or _describes_features(grid, at)}
+    details = {at: grid.header[at] for at in columns if at in ranks or describes_features(grid, at)}
     samples = [at for at in columns if at not in details]
-    axes = Axes(grid, True, grid.header, labels, samples, list(grid.rows), corner, settled)
+    paired = paired_samples(grid.header, samples)
+    details |= {at: grid.header[at] for at in samples if paired and at not in paired}
+    ids = [paired.get(at, name) for at, name in enumerate(grid.header)]
+    axes = Axes(grid, True, ids, labels, list(paired) or samples, list(grid.rows), corner, settled)
     axes.lineages = lineages_of_rows(grid, id_column) if id_column is not None else None
     if details:
         axes.notes.append(
@@ -68,9 +72,9 @@ def find_axes(grid: Grid, hints: Hints, orientation: Orientation | None) -> Axes
     return axes
 
 
-def _describes_features(grid: Grid, at: int) -> bool:
+def describes_features(grid: Grid, at: int) -> bool:
     name, numbers = grid.header[at], grid.numbers_in_columns[at]
-    if grid.keys[at] in names.FEATURE_DETAIL or grid.keys[at] in names.LINEAGE:
+    if names.is_feature_detail(name) or grid.keys[at] in names.LINEAGE:
         return True
     summary = names.is_statistic(name) and not names.is_total(name) and len(grid.header) > 2
     if summary or not (numbers or any(map(str.isdigit, name))):
@@ -83,8 +87,8 @@ def _describes_features(grid: Grid, at: int) -> bool:
 def _overlap(hints: Hints, labels: Sequence[str]) -> float:
     """How closely these labels are the samples of the metadata, from 0 to 1."""
     some = names.spread(labels, 2000) if hints.sample_ids else ()
-    folded, scale = set(map(loose, some)), len(labels) / max(len(some), 1)
-    shares = (len(folded & ids) * scale / max(len(labels), len(ids)) for ids in hints.sample_ids)
+    forms, scale = loose_forms(some), len(labels) / max(len(some), 1)
+    shares = (len(f & ids) * scale / max(len(labels), len(ids)) for ids in hints.sample_ids for f in forms)
     return max(shares, default=0)
 
 
@@ -167,7 +171,7 @@ def _samples_are_columns(grid: Grid, id_column: int, hints: Hints) -> tuple[bool
         lambda: by_names(names.is_feature_code),
         lambda: float(bool(rank_columns(grid)) or lineage_column(grid, id_column) is not None),
         by_metadata,
-        lambda: by_names(hints.feature_ids.__contains__),
+        lambda: by_names(hints.feature_ids.union(hints.options.trained_on).__contains__),
         lambda: by_names(names.is_feature),
         lambda: float(corner in names.FEATURE_ID | names.LINEAGE | {"species", "genus"}),
         lambda: by_names(names.may_be_feature),

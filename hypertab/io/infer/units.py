@@ -1,6 +1,7 @@
 """Whether values are counts, proportions, other abundances or plain numbers, and whether they are valid."""
 
 import numpy as np
+import pandas as pd
 
 from hypertab.errors import InputError
 from hypertab.io.draft import Draft, first
@@ -9,6 +10,7 @@ from hypertab.wording import count, quoted
 
 _PROBE_CELLS = 200_000
 _SPARSE = 0.3
+_MOST_MEASUREMENTS = 200
 
 
 def probe(values: np.ndarray) -> np.ndarray:
@@ -46,6 +48,14 @@ def find_units(values: np.ndarray, of_taxa: bool, has_ids: bool = True) -> Units
     if not (of_taxa or (sparse and (has_ids or values.shape[1] >= 50))):
         return "numeric"
     return "proportions" if totals.max() <= 1.01 or 80 <= totals.max() <= 101 else "abundances"
+
+
+def are_measurements(values: np.ndarray) -> bool:
+    """Whether whole numbers are scores, or amounts such as glucose. Counts vary by more than their mean."""
+    if len(values) < 5 or values.shape[1] > _MOST_MEASUREMENTS:
+        return False
+    large = pd.DataFrame(probe(values)).loc[:, lambda frame: frame.max() > 10]
+    return large.empty or (large.std() / large.mean()).median() < 0.75
 
 
 def check_values(draft: Draft) -> None:

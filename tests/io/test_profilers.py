@@ -1,0 +1,455 @@
+"""One made-up community, written in the layout of each profiler."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from hypertab.errors import InputError
+from hypertab.io import ReadOptions, RepairOffered, describe, load_study, match_features, read_table
+from hypertab.taxonomy import parse_lineage, readable_names
+
+# Depth, Kraken's code, rank, ID and name. As in NCBI's, some steps have no rank and some are missing.
+TREE = [
+    (0, "R", "no rank", "1", "root"),
+    (1, "R1", "no rank", "131567", "cellular organisms"),
+    (2, "D", "superkingdom", "2", "Bacteria"),
+    (3, "K", "kingdom", "10", "Bacillati"),
+    (4, "P", "phylum", "11", "Actinobacteria"),
+    (5, "C", "class", "12", "Actinobacteria"),
+    (6, "O", "order", "13", "Albales"),
+    (7, "F", "family", "14", "Albaceae"),
+    (8, "G", "genus", "15", "Albella"),
+    (9, "G1", "species group", "16", "Albella prima group"),
+    (10, "S", "species", "17", "Albella prima"),
+    (11, "S1", "strain", "18", "Albella prima K-12"),
+    (9, "S", "species", "19", "Albella secunda"),
+    (8, "S", "species", "20", "Albaceae bacterium 7"),
+    (3, "D1", "clade", "21", "FCB group"),
+    (4, "P", "phylum", "22", "Nigrota"),
+    (5, "G", "genus", "23", "Nigrella"),
+    (6, "S", "species", "24", "Nigrella tertia"),
+]
+SPECIES = [at for at, row in enumerate(TREE) if row[1] == "S"]
+NAMES = [TREE[at][4] for at in SPECIES]
+SAMPLES = ["gutA", "gutB", "gutC"]
+DIRECT = np.random.default_rng(0).integers(1, 9, (3, len(TREE))) * [
+    40 if at in SPECIES else 1 for at in range(len(TREE))
+]
+METADATA = "sample_id,group\ngutA,case\ngutB,control\ngutC,case\n"
+
+
+def ancestry(at):
+    path = []
+    for row in range(at + 1):
+        path[TREE[row][0] :] = [row]
+    return path
+
+
+INSIDE = np.array([[clade in ancestry(at) for clade in range(len(TREE))] for at in range(len(TREE))])
+
+
+def lines(rows):
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def lineage(at, mark=";", field=4):
+    return mark.join(TREE[row][field] for row in ancestry(at)[1:])
+
+
+def each_sample(ending, head, row, tail=(), only=None):
+    """A file for each sample, which lists only the taxa that it has."""
+
+    def files(direct):
+        return {
+            sample + ending: lines(
+                [
+                    *head(sample),
+                    *(row(sample, at, c[at], d[at]) for at in only or range(len(TREE)) if c[at]),
+                    *tail,
+                ]
+            )
+            for sample, c, d in zip(SAMPLES, direct @ INSIDE, direct, strict=True)
+        }
+
+    return files
+
+
+def one_file(head, row, only=None):
+    def files(direct):
+        clades = direct @ INSIDE
+        return {
+            "all.tsv": lines(
+                [*head, *(row(at, clades[:, at], direct[:, at]) for at in only or range(len(TREE)))]
+            )
+        }
+
+    return files
+
+
+def indented(at):
+    return "  " * TREE[at][0] + TREE[at][4]
+
+
+def headings(*endings):
+    return [sample + ending for sample in SAMPLES for ending in endings]
+
+
+def pairs(*columns):
+    return np.column_stack(columns).ravel()
+
+
+def long_taxpasta(direct):
+    clades = direct @ INSIDE
+    rows = [(*TREE[at][2:], clades[s, at], name) for s, name in enumerate(SAMPLES) for at in range(len(TREE))]
+    return {"long.tsv": lines([("rank", "taxonomy_id", "name", "count", "sample"), *rows])}
+
+
+WRITERS = {
+    "Kraken 2": each_sample(
+        ".kreport",
+        lambda _: [(" 9.00", 50, 50, "U", 0, "unclassified")],
+        lambda _, at, c, d: (" 1.50", c, d, TREE[at][1], TREE[at][3], indented(at)),
+    ),
+    "Kraken 2 with minimizers": each_sample(
+        ".k2report.txt",
+        lambda _: [("9.00", 50, 50, 0, 0, "U", 0, "unclassified")],
+        lambda _, at, c, d: ("1.50", c, d, 7 * c, 3 * c, TREE[at][1], TREE[at][3], indented(at)),
+    ),
+    "KrakenUniq": each_sample(
+        ".report",
+        lambda _: [
+            ["# KrakenUniq v1.0.0 DB:db/"],
+            [""],
+            ("%", "reads", "taxReads", "kmers", "dup", "cov", "taxID", "rank", "taxName"),
+            (9, 50, 50, 999, 2.6, "NA", 0, "no rank", "unclassified"),
+        ],
+        lambda _, at, c, d: (1.5, c, d, 9 * c, 1.3, 0.12, TREE[at][3], TREE[at][2], indented(at)),
+    ),
+    "combine_kreports": one_file(
+        [
+            ["#Number of Samples: 3"],
+            *((f"#S{n}", f"out/{name}.kreport") for n, name in enumerate(SAMPLES, 1)),
+            [
+                "#perc",
+                *(f"{s}_{end}" for s in ("tot", 1, 2, 3) for end in ("all", "lvl")),
+                "lvl_type",
+                "taxid",
+                "name",
+            ],
+        ],
+        lambda at, c, d: (1.5, c.sum(), d.sum(), *pairs(c, d), TREE[at][1], TREE[at][3], indented(at)),
+    ),
+    "taxpasta": one_file(
+        [("taxonomy_id", "name", "rank", "lineage", "id_lineage", "rank_lineage", *SAMPLES)],
+        lambda at, c, _: (*TREE[at][3:], TREE[at][2], *(lineage(at, ";", n) for n in (4, 3, 2)), *c),
+    ),
+    "taxpasta without lineages": one_file(
+        [("taxonomy_id", "name", "rank", *SAMPLES)], lambda at, c, _: (*TREE[at][3:], TREE[at][2], *c)
+    ),
+    "taxpasta, long": long_taxpasta,
+    "Pavian": one_file(
+        [("name", "taxRank", "taxID", "Max", *headings(".cladeReads", ".taxonReads"), "lineage")],
+        lambda at, c, d: (
+            *(TREE[at][4], TREE[at][1] if len(TREE[at][1]) == 1 else "-", TREE[at][3], c.max()),
+            *(cell or "NA" for cell in pairs(c, d)),
+            lineage(at, ">").rpartition(">")[0],
+        ),
+    ),
+    "Bracken": each_sample(
+        ".bracken",
+        lambda _: [
+            ("name", "taxonomy_id", "taxonomy_lvl", "added_reads", "new_est_reads", "fraction_total_reads")
+        ],
+        lambda _, at, c, d: (TREE[at][4], TREE[at][3], "S", 1, c, 0.1),
+        only=SPECIES,
+    ),
+    "Centrifuge": each_sample(
+        ".tsv",
+        lambda _: [("name", "taxID", "taxRank", "genomeSize", "numReads", "numUniqueReads")],
+        lambda _, at, c, d: (TREE[at][4], TREE[at][3], "species", 4_000_000, c, d),
+        only=SPECIES,
+    ),
+    "Kaiju": lambda direct: {
+        name: content + lines([(name[:4], 9, 50, "NA", text) for text in ("unclassified", KAIJU_REST)])
+        for name, content in each_sample(
+            "_summary.tsv",
+            lambda _: [("file", "percent", "reads", "taxon_id", "taxon_name")],
+            lambda sample, at, c, d: (sample, 1.5, c, *TREE[at][3:]),
+            only=SPECIES,
+        )(direct).items()
+    },
+    "a table with reads and percentages": one_file(
+        [("Species", *headings("_reads", "_percent"))],
+        lambda at, c, _: (TREE[at][4], *pairs(c, c / 77)),
+        only=SPECIES,
+    ),
+}
+KAIJU_REST = "cannot be assigned to a (non-viral) species"
+WITH_LINEAGES = ["Kraken 2", "KrakenUniq", "combine_kreports", "taxpasta", "Pavian"]
+
+
+@pytest.fixture
+def saved(write):
+    return lambda files: [write(content, name) for name, content in files.items()]
+
+
+@pytest.mark.parametrize("program", WRITERS)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=8)
+@given(extra=arrays(int, DIRECT.shape, elements=st.integers(0, 900)), absent=st.sampled_from([12, 13, 17]))
+def test_every_layout_gives_the_reads_of_each_species(saved, write, program, extra, absent):
+    direct = DIRECT + extra
+    direct[0, absent] = 0
+    study = load_study([*saved(WRITERS[program](direct)), write(METADATA, "metadata.csv")])
+    assert sorted(study.table.columns) == sorted(NAMES)
+    np.testing.assert_array_equal(study.table.loc[SAMPLES, NAMES], (direct @ INSIDE)[:, SPECIES])
+    assert (study.units, study.match.matched, study.warnings) == ("counts", 3, ())
+    assert study.metadata.columns.tolist() == ["group"]
+
+
+@pytest.mark.parametrize("program", WITH_LINEAGES)
+def test_lineages_keep_their_ranks_past_unranked_and_missing_steps(saved, program):
+    files = saved(WRITERS[program](DIRECT))
+    study, above = load_study(files), ("Bacteria", "Actinobacteria", "Actinobacteria", "Albales", "Albaceae")
+    assert [parse_lineage(study.lineages[name]) for name in NAMES] == [
+        (*above, "Albella", "Albella prima"),
+        (*above, "Albella", "Albella secunda"),
+        (*above, "", "Albaceae bacterium 7"),
+        ("Bacteria", "Nigrota", "", "", "", "Nigrella", "Nigrella tertia"),
+    ]
+    assert list(readable_names(NAMES, study.lineages).values()) == NAMES
+    phyla = read_table(files, rank="phylum")
+    np.testing.assert_array_equal(phyla[["Actinobacteria", "Nigrota"]], (DIRECT @ INSIDE)[:, [4, 15]])
+
+
+def test_a_report_says_how_much_of_a_sample_its_species_cover(saved):
+    study = load_study(saved(WRITERS["Kraken 2"](DIRECT)))
+    covered = (DIRECT @ INSIDE)[:, SPECIES].sum(axis=1) / (DIRECT.sum(axis=1) + 50)
+    assert study.unclassified.tolist() == pytest.approx(1 - covered)
+
+
+def test_reads_assigned_directly_are_summed_and_not_picked(saved):
+    head = [("taxonomy_id", "name", "rank", "lineage", *SAMPLES), (0, "", "", "", 50, 50, 50)]
+    files = saved(one_file(head, lambda at, _, d: (*TREE[at][3:], TREE[at][2], lineage(at), *d))(DIRECT))
+    assert read_table(files).sum(axis=1).tolist() == DIRECT[:, 2:].sum(axis=1).tolist()
+    genera = read_table(files, rank="genus").rename(columns=lambda name: parse_lineage(name)[5])
+    np.testing.assert_array_equal(genera[["Albella", "Nigrella"]], (DIRECT @ INSIDE)[:, [8, 16]])
+
+
+def test_emu_with_its_unassigned_lines(saved):
+    ranks = ("species", "genus", "family", "order", "class", "phylum", "superkingdom")
+    files = each_sample(
+        "_rel-abundance.tsv",
+        lambda _: [("tax_id", "abundance", *ranks, "estimated counts")],
+        lambda _, at, c, d: (TREE[at][3], 0.25, TREE[at][4], "Albella", *[""] * 4, "Bacteria", c + 0.1),
+        [(name, 0.0, *[""] * 7, 9) for name in ("unmapped", "mapped_filtered", "mapped_unclassified")],
+        SPECIES,
+    )
+    study = load_study(saved(files(DIRECT)))
+    assert study.table.to_dict("index") == dict.fromkeys(SAMPLES, dict.fromkeys(NAMES, 0.25))
+    assert study.units == "proportions"
+
+
+def test_motus_profiles_without_a_sample_name_go_by_their_files(saved):
+    files = each_sample(
+        ".txt",
+        lambda _: [["# git tag version 3.0.3"], ("#consensus_taxonomy", "NCBI_tax_id", "unnamed sample")],
+        lambda _, at, c, d: (f"Albella sp. [ref_mOTU_v3_{at}]", 15, c),
+        [("unassigned", "NA", 9)],
+        SPECIES,
+    )
+    np.testing.assert_array_equal(
+        read_table(saved(files(DIRECT))).loc[SAMPLES], (DIRECT @ INSIDE)[:, SPECIES]
+    )
+
+
+def test_files_of_one_name_go_by_their_folders(write):
+    reports = zip(SAMPLES, WRITERS["Kraken 2"](DIRECT).values(), strict=True)
+    assert read_table([write(text, f"{name}/report.txt") for name, text in reports]).index.tolist() == SAMPLES
+
+
+SYLPH = """
+    Sample_file | Genome_file | Taxonomic_abundance | Sequence_abundance | Adjusted_ANI | Containment_ind
+    {0} | db/GCF_1.fna.gz | 60.5 | 50 | 98.1 | 6/26
+    {0} | db/GCF_2.fna.gz | 39.5 | 50 | 99.1 | 7/26
+    {1} | db/GCF_2.fna.gz | 100 | 100 | 97.5 | 8/26
+"""
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "/data/run 1/{}_1.fq.gz",
+        "C:\\reads\\{}.trimmed.fastq",
+        "out/{}/reads.bam",
+        "{}_R2_001",
+        "{}.kaiju.out",
+    ],
+)
+def test_what_all_ids_share_is_offered_as_a_repair(write, form):
+    files = [write(SYLPH.format(*map(form.format, SAMPLES))), write(METADATA, "m.csv")]
+    with pytest.raises(RepairOffered) as offer:
+        load_study(files)
+    assert offer.value.repairs == tuple((form.format(name), name) for name in SAMPLES[:2])
+    study = load_study(files, options=ReadOptions(repair_ids=True))
+    assert study.table.to_numpy().tolist() == [[60.5, 39.5], [0, 100]]
+    assert study.metadata["group"].tolist() == ["case", "control"]
+
+
+def test_the_names_of_single_files_are_repaired_together(saved, write):
+    files = saved({f"{name[:4]}.nt.std": text for name, text in WRITERS["Kraken 2"](DIRECT).items()})
+    study = load_study([*files, write(METADATA, "m.csv")], options=ReadOptions(repair_ids=True))
+    assert study.metadata["group"].tolist() == ["case", "control", "case"]
+
+
+def test_two_different_endings_are_no_repair(load):
+    metadata = "sample_id,group\nP1_after,case\nP2_after,control\n"
+    with pytest.raises(InputError, match="Make the IDs agree"):
+        load(SYLPH.format("P1_before", "P2_before"), metadata)
+
+
+def test_a_sample_sheet_with_a_taxon_id_is_metadata(load, counts):
+    sheet = pd.DataFrame({"tax_id": 408170, "scientific_name": "gut metagenome", "reads": 900}, counts.index)
+    assert load(counts, sheet).metadata.columns.tolist() == ["tax_id", "scientific_name", "reads"]
+
+
+def bracken(*rows, rank="G"):
+    return lines(
+        [("name", "taxonomy_id", "taxonomy_lvl", "new_est_reads"), *((a, b, rank, c) for a, b, c in rows)]
+    )
+
+
+def matched(known, new):
+    return match_features(list(known.table), known.lineages, list(new.table), new.lineages)
+
+
+def test_an_id_is_a_taxon_s_identity_across_files(load):
+    first = bracken(("Bacillus", 1, 5), ("Oldella", 3, 7), ("Dorea", 4, 1))
+    study = load(first, bracken(("Bacillus", 2, 6), ("Newella", 3, 8), ("Dorea", 4, 2)))
+    assert study.table.to_dict("list") == {
+        "Bacillus (taxon 1)": [5, 0],
+        "Oldella": [7, 8],
+        "Dorea": [1, 2],
+        "Bacillus (taxon 2)": [0, 6],
+    }
+    new = load(bracken(("Bacillus", 2, 1), ("Newella", 3, 1), ("Dorea", 4, 1)))
+    assert matched(study, new) == {"Bacillus": "Bacillus (taxon 2)", "Newella": "Oldella", "Dorea": "Dorea"}
+    assert "Bacillus" not in matched(load(first), new)
+
+
+def test_ids_of_another_database_give_way_to_names(load):
+    genera = ["Dorea", "Blautia", "Roseburia", "Prevotella"]
+    one, other = (
+        load(bracken(*((name, n, 5) for n, name in enumerate(each, 1)))) for each in (genera, genera[::-1])
+    )
+    assert matched(one, other) == {name: name for name in genera}
+
+
+def test_a_model_that_knows_no_ids_matches_by_name_or_number(load):
+    new = load(bracken(("Dorea", 4, 1), ("Bacillus", 1, 5), ("Bacillus", 2, 6)))
+    names = ["Dorea", "Bacillus (taxon 1)", "Bacillus (taxon 2)"]
+    assert match_features(names, {}, list(new.table), new.lineages) == {name: name for name in names}
+    assert match_features(["4", "9"], {}, list(new.table), new.lineages) == {"Dorea": "4"}
+
+
+def test_bracken_files_of_two_ranks_are_refused(load):
+    with pytest.raises(
+        InputError, match=r"file0\.txt is at the genus level and file1\.txt is at the species"
+    ):
+        load(bracken(("Dorea", 4, 1), ("Blautia", 5, 1)), bracken(("Dorea alba", 6, 1), rank="S"))
+
+
+def profile(*clades, database="mpa_vJan21_CHOCOPhlAnSGB_202103"):
+    head = [[f"#{database}"], ["#SampleID", "Metaphlan_Analysis"]]
+    head.append(["#clade_name", "NCBI_tax_id", "relative_abundance", "additional_species"])
+    return lines([*head, *((clade, 2, share, "") for clade, share in clades)])
+
+
+SGBS = [
+    ("k__Bacteria", 100.0),
+    ("k__Bacteria|s__Dorea_alba", 100.0),
+    ("k__Bacteria|s__Dorea_alba|t__SGB1", 75.5),
+    ("k__Bacteria|s__Dorea_alba|t__SGB2", 24.5),
+]
+
+
+@pytest.mark.parametrize("word", ["UNCLASSIFIED", "UNKNOWN", "unclassified"])
+def test_a_blank_among_profiles_is_an_empty_sample(load, word):
+    blank = profile((word, 100.0))
+    study = load(blank, profile(*SGBS))
+    assert (study.table.to_numpy().tolist(), study.rank) == ([[0], [100]], "species")
+    assert "'file0.txt'" in study.warnings[0]
+    for files in ([blank], [blank, blank]):
+        with pytest.raises(InputError, match="classified"):
+            load(*files)
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [
+        "100.00 | 9 | 9 | U | 0 | unclassified\n",
+        "50 | 9 | 9 | U | 0 | unclassified\n50 | 9 | 9 | R | 1 | root\n",
+        "100 | 9 | 0 | R | 1 | root\n100 | 9 | 9 | D | 2 |   Bacteria\n",
+    ],
+)
+def test_a_report_that_stops_short_of_species_is_an_empty_sample(saved, write, blank):
+    study = load_study([write(blank, "blank.kreport"), *saved(WRITERS["Kraken 2"](DIRECT))])
+    assert (describe(study)["empty_samples"], study.table.columns.tolist()) == (["blank"], NAMES)
+
+
+def test_two_databases_are_not_merged_in_silence(load):
+    with pytest.raises(InputError, match=r"different databases.*mpa_vJan21.*mpa_vJun23"):
+        load(profile(*SGBS), profile(*SGBS, database="mpa_vJun23_CHOCOPhlAnSGB_202403"))
+    table = "#mpa_v{0}\nclade_name | {0}a | {0}b\nk__Bacteria | 100 | 100\nk__Bacteria|s__A_b | 100 | 100\n"
+    assert "different databases" in load(table.format("30"), table.format("Jan21")).warnings[0]
+
+
+def test_the_sgb_level_can_be_chosen(load, counts):
+    assert load(profile(*SGBS)).choices["rank"] == ("kingdom", "species", "sgb")
+    for rank in ("sgb", "SGB", "strain"):
+        study = load(profile(*SGBS), profile(*SGBS), rank=rank)
+        assert (study.table.iloc[0].tolist(), study.rank) == ([75.5, 24.5], "sgb")
+    with pytest.raises(InputError, match="has no sgb rows"):
+        load(counts, rank="sgb")
+
+
+@pytest.mark.parametrize("row", ["unassigned", "Unclassified", "Unclassified;Unknown;Unknown", KAIJU_REST])
+def test_an_unassigned_row_is_no_taxon_unless_a_model_was_trained_on_it(load, counts, same, row):
+    table = counts.assign(**{row: 7})
+    same(load(table.T), counts)
+    same(load(table.T, trained_on=tuple(table)), table)
+
+
+def test_the_remainders_of_named_clades_are_taxa(load):
+    study = load("genus,taxonomy,S1,S2\nunclassified,k__Bacteria;p__A,1,2\nDorea,k__Bacteria;p__B,3,4\n")
+    assert study.table.to_numpy().sum() == 10
+
+
+@pytest.mark.parametrize("heading", ["genus_confidence", "Confidence (%)", "boot.Genus", "SpeciesScore"])
+def test_a_column_of_confidence_is_no_sample(load, counts, same, heading):
+    same(load(counts.T.assign(**{heading: 0.97})), counts)
+    taxonomy = pd.DataFrame({"Taxon": "k__Bacteria;p__A", heading: 0.97}, counts.columns)
+    assert len(load(counts, taxonomy).lineages) == 8
+
+
+@pytest.mark.parametrize(
+    ("case", "samples", "total"),
+    [
+        ("taxpasta-stacked", 12, 79_135),
+        ("combine-kreports", 12, 79_135),
+        ("kraken-reports", 3, 23_569),
+        ("taxpasta-long", 12, 79_135),
+        ("emu-per-sample", 12, 12),
+        ("sylph-per-sample", 12, 1200),
+        ("bracken-same-name", 12, 79_135),
+        ("epi2me-eight-ranks", 12, 79_135),
+        ("motus3-unassigned", 12, 79_135),
+        ("rank-confidence-columns", 12, 12),
+    ],
+)
+def test_reported_cases(shared, case, samples, total):
+    found = describe(load_study(sorted((shared / "cases" / case).iterdir())))
+    assert (found["samples"], found["features"], found["warnings"]) == (samples, 20, [])
+    assert (found["total"], found.get("matched", samples)) == (pytest.approx(total, rel=1e-5), samples)
