@@ -19,7 +19,7 @@ lint: $(READY)
 
 # torch comes first, or pip would take the newest one, with CUDA.
 $(APP): pyproject.toml
-	@echo "Setting up HyperTab in .venv. It needs about SIZE GB of disk, and a few minutes the first time."
+	@echo "Setting up HyperTab in .venv. It needs about 2 GB of disk, and a few minutes the first time."
 	$(PYTHON) -m venv .venv
 	sh install-torch.sh $(BIN)/pip
 	$(BIN)/pip install --editable .
