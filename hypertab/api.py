@@ -21,7 +21,7 @@ from hypertab.io import load_study, with_added_tables
 from hypertab.report.html import notebook_html
 from hypertab.report.sections import named_figures
 from hypertab.runs.engine import Progress, execute
-from hypertab.runs.exports import result_tables
+from hypertab.runs.exports import result_table
 from hypertab.runs.folder import RunFolder
 from hypertab.runs.new_samples import predict_study, reading_for
 from hypertab.runs.start import Input, repeat_run, start_run
@@ -42,6 +42,8 @@ class Run:
         Which samples, outcome, groups and confounders it used.
     scores, predictions, importance, differential : DataFrame
         With the columns of the CSV files of these names. `differential` is None without read counts.
+    table1, flow, subgroups, panel : DataFrame
+        Likewise. The last two are None unless `evaluate` was given the option of that name.
     figures : dict of plotly Figure
         The report's figures, by names such as "scores", "roc" and "importance".
     path : Path
@@ -86,8 +88,24 @@ class Run:
     def differential(self) -> pd.DataFrame | None:
         return self._table("differential.csv")
 
+    @property
+    def table1(self) -> pd.DataFrame:
+        return self._table("table1.csv")
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        return self._table("flow.csv")
+
+    @property
+    def subgroups(self) -> pd.DataFrame | None:
+        return self._table("subgroups.csv")
+
+    @property
+    def panel(self) -> pd.DataFrame | None:
+        return self._table("panel.csv")
+
     def _table(self, name: str) -> pd.DataFrame | None:
-        table = result_tables(self.results)[name]
+        table = result_table(self.results, name)
         return None if table is None else table.copy()
 
     @cached_property
@@ -106,7 +124,8 @@ class Run:
         model : str, optional
             One of the run's models; by default its first.
         **options
-            The options of `hypertab predict`, such as ``keep`` or ``repair_ids``.
+            The options of `hypertab predict`, such as ``keep`` or ``repair_ids``. With
+            ``specificity=0.9``, the run's cut-off for it makes the calls, and is in a column ``cut_off``.
 
         Returns
         -------
@@ -248,12 +267,14 @@ def predict_new(
     tables, options = _with_added(table, options)
     given = {name: value for name, value in options.items() if value is not None}
     new = Settings.from_options(usual | {"target": ""} | given)
-    if unused := new.model_fields_set - {"reading", "target", "classes", "keep", "leave_out"}:
+    if unused := new.model_fields_set - {"reading", "target", "classes", "keep", "leave_out", "specificity"}:
         raise InputError(f"{min(unused)} was settled when the models were trained. Leave it out.")
     if not isinstance(tables, Study):
         columns = trained.named_columns + new.named_columns
         tables = load_study(tables, _as_list(metadata), new.reading, columns)
-    return predict_study(folder, selected(tables, new.keep, new.leave_out), model, new.target, new.classes)
+    specificity = new.specificity if "specificity" in given else None
+    study = selected(tables, new.keep, new.leave_out)
+    return predict_study(folder, study, model, new.target, new.classes, specificity)
 
 
 def _with_added(table: Inputs | Study, options: dict[str, Any]) -> tuple[list[Input] | Study, dict[str, Any]]:

@@ -38,6 +38,11 @@ def readable_number(number: float, digits: int = 3) -> str:
     return f"{rounded:z,.{digits}g}"
 
 
+def percent(share: float) -> str:
+    """A share as the user gave it, such as 0.7% or 99.5%."""
+    return f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%"
+
+
 def plain_name(name: str) -> str:
     """A name without case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())

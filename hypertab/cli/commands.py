@@ -92,6 +92,12 @@ def predict(
         list[str] | None,
         Option(metavar="CLASS=VALUES", help="What a class of the run is called here. Repeatable."),
     ] = None,
+    specificity: Annotated[
+        float | None,
+        Option(
+            help="Call by the run's cut-off for this one, such as 0.9. [default: the most probable class]"
+        ),
+    ] = None,
     metadata: Metadata = None,
     **options: Any,
 ) -> None:
@@ -118,7 +124,11 @@ def predict(
             f"{out} is one of the input files, or part of the run. Name another file for the predictions."
         )
     prediction = predict_new(
-        folder, tables, metadata, model, options | {"target": target, "classes": classes}
+        folder,
+        tables,
+        metadata,
+        model,
+        options | {"target": target, "classes": classes, "specificity": specificity},
     )
     out.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(out, csv_bytes(prediction.table))

@@ -84,6 +84,7 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
     settings = settings.model_copy(update={"confounders": confounders, "repeats": repeats})
 
     used = dict.fromkeys((*(each.column for each in (*settings.keep, *settings.leave_out)), *confounders))
+    added, copies = added_tables(study, samples, columns, settings.target)
     dataset = Dataset(
         values=values,
         samples=samples,
@@ -101,7 +102,7 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
         questions=together.questions,
         studies=studies,
         covariates=plan_encoding(columns, settings.covariates),
-        added=added_tables(study, samples, [*study.columns, *settings.named_columns]),
+        added=added,
         confounders=plan_encoding(columns, confounders),
         batches=linked_batches(
             candidates, [each for each in found if each.column in candidates], together.others
@@ -121,6 +122,7 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
             *columns[settings.target].notes,
             *selection.warnings,
             *together.warnings,
+            *copies,
             *_giveaway_warnings(found, settings),
         ],
     )

@@ -1,6 +1,7 @@
 """The sources that a model may be given: the main table, added tables and covariates."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from hypertab.errors import InputError
+from hypertab.metadata.column import Column
 from hypertab.preprocessing.filters import varying
 from hypertab.reading_options import Units
 from hypertab.study import Study
 from hypertab.taxonomy import readable_names
+from hypertab.wording import examples
 
 COVARIATES = "covariates"
+_AGREEMENT = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +54,43 @@ def lacking_samples(added: Study, samples: pd.Index) -> np.ndarray:
     return ~samples.isin(added.table.index[filled])
 
 
-def added_tables(study: Study, samples: Sequence[str], not_features: Collection[str]) -> list[AddedTable]:
-    """`not_features` are the outcome and other metadata, of which a table may hold a copy."""
-    unwanted, tables = {name.casefold() for name in not_features}, []
+def added_tables(
+    study: Study, samples: Sequence[str], columns: Mapping[str, Column], target: str
+) -> tuple[list[AddedTable], list[str]]:
+    """The tables without any copies of the outcome or of other metadata, and warnings that name those."""
+    namesakes, tables, warnings = defaultdict(list), [], []
+    for column in columns.values():
+        namesakes[column.name.casefold()].append(column)
     for name, added in study.added.items():
-        features = [each for each in added.table.columns.tolist() if each.casefold() not in unwanted]
-        values = added.table.loc[list(samples), features].to_numpy(np.float32)
+        table = added.table.loc[list(samples)]
+        copies = [
+            feature
+            for feature in table.columns.tolist()
+            for column in namesakes.get(feature.casefold(), ())
+            if column.name == target or _is_copy(table[feature].to_numpy(), column)
+        ]
+        if copies:
+            warnings.append(
+                f"Left out of the table {name}, for having the outcome's name, or the name and the values of "
+                f"a metadata column: {examples(dict.fromkeys(copies), 20)}."
+            )
+        table = table.drop(columns=copies)
+        features, values = table.columns.tolist(), table.to_numpy(np.float32)
         if not varying(values).any():
             raise InputError(f"Nothing in the table {name} differs between these samples. Leave it out.")
         tables.append(AddedTable(name, np.ascontiguousarray(values), features, added.lineages, added.units))
-    return tables
+    return tables, warnings
+
+
+def _is_copy(values: np.ndarray, column: Column) -> bool:
+    """Numbers agree in their order, whatever their units or rounding; categories, as codes for them."""
+    both = column.known & ~np.isnan(values)
+    if not both.any():
+        return False
+    if column.numbers is None:
+        counts = pd.crosstab(values[both], column.codes[both])
+        return min(counts.max(axis=side).sum() for side in (0, 1)) >= _AGREEMENT * both.sum()
+    ours, theirs = pd.Series(values[both]), pd.Series(column.numbers[both])
+    if min(ours.nunique(), theirs.nunique()) < 2:
+        return bool(np.allclose(ours, theirs))
+    return abs(ours.rank().corr(theirs.rank())) >= _AGREEMENT

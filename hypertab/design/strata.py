@@ -7,8 +7,10 @@ from hypertab.errors import InputError
 from hypertab.metadata.column import Column
 from hypertab.wording import count, readable_number
 
-MISSING = "(missing)"
+RARE, MISSING = UNNAMED = "(rare values)", "(missing)"
 _FEW_VALUES = 6
+_SAMPLES, _SUBJECTS = 5, 3
+ENOUGH = f"{_SAMPLES} samples from {_SUBJECTS} subjects"
 
 
 def is_amount(column: Column) -> bool:
@@ -18,14 +20,16 @@ def is_amount(column: Column) -> bool:
     return len(np.unique(column.numbers[column.known])) > _FEW_VALUES
 
 
-def strata(column: Column) -> dict[str, np.ndarray]:
-    """Which samples each category has, or each third of an amount; and which have no value."""
+def strata(column: Column, groups: np.ndarray) -> dict[str, np.ndarray]:
+    """Which samples each category has, or each third of an amount. Values that few have are not named."""
+    known = column.known
     if is_amount(column):
         parts = _thirds(column.sure_numbers())
     else:
-        parts = {level: column.known & (column.codes == code) for code, level in enumerate(column.levels)}
-    parts[MISSING] = ~column.known | parts.get(MISSING, False)
-    return {name: members for name, members in parts.items() if members.any()}
+        parts = {level: known & (column.codes == code) for code, level in enumerate(column.levels)}
+    parts = {name: own for name, own in parts.items() if name not in UNNAMED and is_aggregate(groups[own])}
+    parts |= {RARE: known & ~np.any(list(parts.values()), axis=0), MISSING: ~known}
+    return {name: own for name, own in parts.items() if own.any()}
 
 
 def _thirds(numbers: np.ndarray) -> dict[str, np.ndarray]:
@@ -40,20 +44,19 @@ def _thirds(numbers: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def check_subgroup(column: Column, groups: np.ndarray) -> None:
-    parts = strata(column)
-    if len(parts) < 2:
+    if len(column.levels) + (not column.known.all()) < 2:
         raise InputError(
             f"{column.name} is the same in all the tested samples, so it makes no subgroups. Choose another "
             "column."
         )
-    if len(parts) > MAX_LEVELS or not any(is_aggregate(groups[own]) for own in parts.values()):
+    if not 0 < len(strata(column, groups).keys() - UNNAMED) <= MAX_LEVELS:
         raise InputError(
-            f"{column.name} has {count(len(parts), 'different value')} among "
-            f"{count(len(np.unique(groups)), 'subject')}, which is too many for subgroups. Choose a number, "
-            "or a column with a few categories, such as sex, site or stage."
+            f"{column.name} has {count(len(column.levels), 'different value')} among "
+            f"{count(len(groups), 'sample')}. It must make at most {MAX_LEVELS} subgroups, each of at least "
+            f"{ENOUGH}. Choose a number, or a column with a few categories, such as sex, site or stage."
         )
 
 
 def is_aggregate(groups: np.ndarray) -> bool:
     """Whether these samples are enough for a summary that is not just somebody's own record."""
-    return len(groups) >= 5 and np.count_nonzero(np.bincount(groups)) >= 3
+    return len(groups) >= _SAMPLES and int(np.count_nonzero(np.bincount(groups))) >= _SUBJECTS

@@ -9,6 +9,7 @@ import numpy as np
 
 from hypertab.design.analysis_checks import check_analyses
 from hypertab.design.dataset import Dataset, Inputs
+from hypertab.errors import InputError
 from hypertab.evaluation import splits as splitting
 from hypertab.evaluation.fit_result import FitKey, Purpose
 from hypertab.evaluation.splits import Split, derived_seed, shortage
@@ -19,7 +20,9 @@ INNER_FOLDS = 3
 LEARNING_SHARES = (0.2, 0.35, 0.5, 0.75)
 MASK_COUNTS = (10, 25, 50, 100, 200, 400)
 MASK_SIZES = (2, 5, 10, 20, 50, 100)
+PANEL_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50)
 _COVARIATE_SECONDS = 0.01
+_RANKING_SECONDS_A_CELL = 1e-7
 _COST_OF_HOLDING_OUT = 4
 _NO_ROWS = np.empty(0, dtype=int)
 
@@ -45,6 +48,10 @@ class Fit:
         if self.key.inputs == "covariates":
             return _COVARIATE_SECONDS
         spec, tables = model_spec(self.key.model), [dataset.values, *(each.values for each in dataset.added)]
+        if self.key.purpose == "panel":
+            shape = samples, len(dataset.features)
+            panels = len(PANEL_SIZES) * _COVARIATE_SECONDS + _RANKING_SECONDS_A_CELL * samples * shape[1]
+            return panels + (INNER_FOLDS - 1) * (panels + spec.expected_seconds(*shape)) * bool(self.key.fold)
         seconds = sum(spec.expected_seconds(samples, table.shape[1]) for table in tables)
         if dataset.added or not dataset.covariate_table(self.key.inputs).columns.empty:
             seconds *= 1 if self.key.model == "hypertab" else _COST_OF_HOLDING_OUT
@@ -71,6 +78,8 @@ def plan_fits(dataset: Dataset, settings: Settings) -> list[Fit]:
         fits += _learning_curve(dataset, settings, splits)
     if settings.mask_grid:
         fits += _mask_grid(dataset, splits)
+    if settings.panel:
+        fits += _panels(dataset, settings, [fits[0].split, *splits])
     return fits
 
 
@@ -147,6 +156,20 @@ def _mask_grid(dataset: Dataset, splits: list[Split]) -> Iterator[Fit]:
     for count, size, split in product(MASK_COUNTS, sizes, splits):
         if split.repeat == 1:
             yield Fit.of("masks", "hypertab", split, n_masks=count, mask_size=size)
+
+
+def _panels(dataset: Dataset, settings: Settings, splits: list[Split]) -> Iterator[Fit]:
+    for split in splits:
+        if reason := shortage(dataset, split.train, INNER_FOLDS, settings.group):
+            raise InputError(
+                f"A training fold is too small to choose a panel in: {reason}. Leave out --panel, or add "
+                "samples."
+            )
+        yield Fit.of("panel", settings.lead_model, split)
+
+
+def panel_sizes(dataset: Dataset) -> list[int]:
+    return [size for size in PANEL_SIZES if size < len(dataset.features)]
 
 
 def split_seed(settings: Settings, split: Split) -> int:

@@ -23,6 +23,7 @@ Purpose = Literal[
     "permutation",
     "learning",
     "masks",
+    "panel",
 ]
 
 
@@ -59,6 +60,16 @@ class FitKey:
 
 
 @dataclass(frozen=True, eq=False)
+class Panels:
+    columns: np.ndarray
+    """Of the main table, in the order that they were chosen. Each panel is a beginning of them."""
+    predicted: np.ndarray
+    """With a first axis for the sizes."""
+    chosen: int = 0
+    """The place among the sizes of the one that the training samples chose."""
+
+
+@dataclass(frozen=True, eq=False)
 class FitResult:
     key: FitKey
     params: dict[str, Any] = field(default_factory=dict)
@@ -77,6 +88,7 @@ class FitResult:
     importance: Importance | None = None
     ensemble: Ensemble | None = None
     differential: Differential | None = None
+    panels: Panels | None = None
     link_q_values: np.ndarray | None = None
     refusal: str = ""
     """Why it has no result, if these data cannot give one."""

@@ -14,6 +14,7 @@ from hypertab.evaluation.explain.votes import has_ensemble, record_ensemble
 from hypertab.evaluation.fit_plan import Fit, split_seed
 from hypertab.evaluation.fit_result import FitResult
 from hypertab.evaluation.model_training import one_thread, predict, predict_by_source, train
+from hypertab.evaluation.panel_fits import fit_panels
 from hypertab.evaluation.stats.metrics import METRICS, metric_names
 from hypertab.evaluation.tuning import tune
 from hypertab.models.sources.combination import combination_in
@@ -42,6 +43,8 @@ def _result(dataset: Dataset, settings: Settings, fit: Fit, explain: bool) -> Fi
                 return FitResult(key, link_q_values=link_q_values(dataset, split.train))
             return FitResult(key, differential=differential_abundance(dataset, split.train))
     with one_thread(key.model):
+        if key.purpose == "panel":
+            return FitResult(key, rows=split.test, panels=fit_panels(dataset, settings, split))
         started = time.perf_counter()
         model, params = _fitted_model(dataset, settings, fit)
         if key.purpose == "final":

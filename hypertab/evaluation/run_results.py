@@ -31,6 +31,7 @@ _ANALYSES: dict[Purpose, str] = {
     "permutation": "The permutation test",
     "learning": "The learning curve",
     "masks": "The grid of masks",
+    "panel": "The smallest panel",
 }
 
 

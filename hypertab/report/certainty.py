@@ -5,6 +5,7 @@ import pandas as pd
 from hypertab.evaluation.analyses import permutation_test
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import curves
+from hypertab.evaluation.stats.calibration import at_study_shares
 from hypertab.evaluation.stats.inference import ALPHA
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
@@ -74,23 +75,26 @@ def sensitivity_table(results: Results, code: int, specificity: float) -> Table:
     return Table(
         f"Sensitivity at {specificity:.0%} specificity: {contrast(results.dataset.classes, code)}",
         pd.DataFrame(rows),
-        f"The share of {results.dataset.classes[code]} that is caught when the cut-off clears "
-        f"{specificity:.0%} of the others, with its 95% interval.",
+        f"The share of {results.dataset.classes[code]} that is caught where {specificity:.0%} of the others "
+        "are cleared, with its 95% interval. It is a point on the ROC curve, for comparing models; for a "
+        "test with a fixed cut-off, quote the sensitivity and specificity of that cut-off.",
     )
 
 
 def calibration_chart(results: Results, code: int) -> Chart:
-    name = results.dataset.classes[code]
+    name, corrected = results.dataset.classes[code], at_study_shares(results)
     series = [
-        model_series(model, *curves.calibration(results, model, code)[::-1])
+        model_series(model, *curves.calibration(corrected, model, code)[::-1])
         for model in results.settings.models
     ]
     return Chart(
         "calibration",
         f"Can the probabilities of {name} be taken at face value? (calibration)",
         plots.lines(
-            series, f"Probability given to {name}", f"Share that truly is {name}", DIAGONAL, "lines+markers"
+            series, f"Predicted probability of {name}", "Observed proportion", DIAGONAL, "lines+markers"
         ),
-        "On the dotted line, a probability means what it says. The models weigh all classes as equally "
-        "common, so they overstate a rare one; no probability here is a person's risk in a population.",
+        f"Among samples given about the same probability, the share that truly is {name}. On the dotted "
+        "line, a probability means what it says. The models weigh all classes as equally common, so their "
+        "probabilities are first corrected to how common each is in this study; in a population it is "
+        "another.",
     )

@@ -4,14 +4,14 @@ import pandas as pd
 
 from hypertab.evaluation.new_sample_scores import Prediction
 from hypertab.evaluation.stats.holdout import beats_chance
-from hypertab.evaluation.stats.inference import rules_out_a_useful_score, wilson
+from hypertab.evaluation.stats.inference import rules_out_a_useful_score, wilson, worth
 from hypertab.evaluation.stats.metrics import METRICS, confusion
 from hypertab.models.registry import model_spec
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.report.performance import agreement_chart, confusion_chart
 from hypertab.report.phrases import contrast, label
 from hypertab.report.plots import Series
-from hypertab.wording import count
+from hypertab.wording import count, listed, percent
 
 
 def prediction_blocks(prediction: Prediction) -> list[Block]:
@@ -21,16 +21,35 @@ def prediction_blocks(prediction: Prediction) -> list[Block]:
             f"{label(prediction.model)} predicted {prediction.settings.target} for {count(made, 'sample')}. "
             f"{prediction.overlap}"
         ),
+        *_cut_off(prediction),
         *(Note(warning, "caution") for warning in prediction.warnings),
         *(_validation(prediction) if prediction.estimates else _one_class(prediction)),
     ]
+
+
+def _cut_off(prediction: Prediction) -> list[Block]:
+    if (cut_off := prediction.cut_off) is None:
+        return []
+    name, evidence = prediction.training.classes[cut_off.code], prediction.evidence
+    text = (
+        f"A sample is called {name} if its p_{name} is above {cut_off}, the cut-off that cleared "
+        f"{percent(cut_off.specificity)} of the others among the run's held-out samples."
+    )
+    cases = evidence.y == cut_off.code
+    right = prediction.calls[:, cut_off.code] == cases
+    scores = [
+        f"its {score} is {wilson(float(right[own].mean()), worth(evidence.groups[own])):.0%}"
+        for score, own in (("sensitivity", cases), ("specificity", ~cases))
+        if own.any()
+    ]
+    return [Note(f"{text} On the new samples, {listed(scores)}." if scores else text)]
 
 
 def _one_class(prediction: Prediction) -> list[Block]:
     classes, evidence = prediction.training.classes, prediction.evidence
     if not classes or not len(evidence.y):
         return []
-    right = prediction.predicted[prediction.scored].argmax(axis=1) == evidence.y
+    right = prediction.calls.argmax(axis=1) == evidence.y
     return [
         Note(
             f"All samples with a known outcome are {classes[evidence.y[0]]}. {right.sum():,} of "
@@ -49,7 +68,7 @@ def _validation(prediction: Prediction) -> list[Block]:
     metric, estimate = next(iter(prediction.estimates.items()))
     if training.classes:
         against = f", {contrast(training.classes)}" if len(training.classes) == 2 else ""
-        chart = confusion_chart("Calls on the new samples", confusion(y, predicted), training.classes)
+        chart = confusion_chart("Calls on the new samples", confusion(y, prediction.calls), training.classes)
     else:
         against = "" if training.log_offset is None else f", on the scale of {target}"
         points = Series("", model_spec(prediction.model).colour, predicted)

@@ -12,7 +12,7 @@ from safetensors.numpy import save
 from hypertab.evaluation.explain.differential import Differential
 from hypertab.evaluation.explain.importance import Importance
 from hypertab.evaluation.explain.votes import Ensemble
-from hypertab.evaluation.fit_result import FitKey, FitResult
+from hypertab.evaluation.fit_result import FitKey, FitResult, Panels
 from hypertab.evaluation.model_training import BySource
 from hypertab.runs import format_1
 
@@ -22,6 +22,7 @@ _PARTS = {
     "ensemble": Ensemble,
     "differential": Differential,
     "by_source": BySource,
+    "panels": Panels,
 }
 
 

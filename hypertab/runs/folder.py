@@ -20,7 +20,10 @@ from hypertab.runs.safe_files import FORMAT, read_record, write_bytes, write_rec
 from hypertab.runs.software import current_versions
 from hypertab.settings import Settings
 
-TABLES = ("scores.csv", "predictions.csv", "importance.csv", "differential.csv")
+TABLES = (
+    *("scores.csv", "predictions.csv", "importance.csv", "differential.csv"),
+    *("table1.csv", "flow.csv", "subgroups.csv", "panel.csv"),
+)
 
 
 def settings_in(record: dict[str, Any]) -> Settings:

@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from hypertab.design.analysis_checks import detected_class
 from hypertab.design.covariate_encoding import encode
 from hypertab.design.dataset import Dataset
 from hypertab.design.preparation import with_named_columns
 from hypertab.design.selection import all_columns
 from hypertab.errors import InputError
+from hypertab.evaluation.fit_plan import main_keys
 from hypertab.evaluation.model_training import one_thread, predict
 from hypertab.evaluation.new_sample_scores import Prediction
+from hypertab.evaluation.stats.cut_off import CutOff
 from hypertab.metadata.column import Column, column_named, find_column
 from hypertab.metadata.kinds import Declared
 from hypertab.reading_options import ReadOptions
@@ -42,17 +45,19 @@ def predict_study(
     model: str | None = None,
     target: str | None = None,
     classes: Mapping[str, Sequence[str]] | None = None,
+    specificity: float | None = None,
 ) -> Prediction:
     """Predict each sample on its own, and score those that have a known outcome and are truly new.
 
     `target` is the new samples' outcome column, and `classes` their values for each of the run's classes,
-    where these are not named as in training.
+    where these are not named as in training. With a `specificity`, the run's cut-off for it makes the calls.
     """
     folder.check_finished()
     settings, training = folder.settings(), folder.dataset()
     model = model or next(name for name in settings.models if name in folder.summary()["ranking"])
     if model not in settings.models:
         raise InputError(f"This run has no model {model!r}. Choose from {', '.join(settings.models)}.")
+    cut_off = None if specificity is None else _cut_off(folder, training, settings, model, specificity)
     study = with_named_columns(study, settings.model_copy(update={"target": target or settings.target}))
     columns = _under_training_names(study, training)
     if target:
@@ -71,8 +76,30 @@ def predict_study(
     outcomes = known_outcomes(training, settings, study, columns, checked, classes or {})
     warnings += [*refitted, *outcomes.warnings]
     return Prediction(
-        settings, model, training, table.index.tolist(), predicted, checked.overlap, warnings, outcomes
+        settings,
+        model,
+        training,
+        table.index.tolist(),
+        predicted,
+        checked.overlap,
+        warnings,
+        outcomes,
+        cut_off,
     )
+
+
+def _cut_off(
+    folder: RunFolder, training: Dataset, settings: Settings, model: str, specificity: float
+) -> CutOff:
+    code = detected_class(training, settings, "A cut-off (--specificity)")
+    stored = folder.stored_fits(f"*main-{model}*")
+    fits = [stored.get(key) for key in main_keys(training, settings) if key.model == model]
+    if not all(fit and len(fit.rows) for fit in fits):
+        raise InputError(
+            f"The run lacks held-out predictions of {model}, so it has no cut-off. Choose another model, or "
+            f"evaluate again with --settings {folder.settings_file}"
+        )
+    return CutOff.chosen_on(filter(None, fits), training.y, code, specificity)
 
 
 def _under_training_names(study: Study, training: Dataset) -> dict[str, Column]:

@@ -31,8 +31,16 @@ def _delong(auroc: float, predicted: np.ndarray, evidence: Evidence) -> Estimate
     """On the logit scale, with each subject's samples summed (DeLong et al., 1988; Obuchowski, 1997)."""
     y, codes = evidence.y, scored_classes(evidence.y, evidence.classes)
     fewest = min(len(np.unique(evidence.groups[y == code])) for code in np.unique(y))
-    if fewest < 2 or not 0 < auroc < 1:
+    if fewest < 2:
         return UNDEFINED
+    subject = np.unique(evidence.groups, return_inverse=True)[1]
+    by_subject = np.bincount(subject, auroc_influence(y, predicted, codes))
+    error = np.sqrt((by_subject**2).sum() * fewest / (fewest - 1))
+    return on_logit_scale(auroc, stats.t.ppf(1 - ALPHA / 2, fewest - 1) * error)
+
+
+def auroc_influence(y: np.ndarray, predicted: np.ndarray, codes: list[int]) -> np.ndarray:
+    """How far each sample moves the mean AUROC of these classes, each against the rest."""
     influence = np.zeros(len(y))
     for code in codes:
         ranks = stats.rankdata(predicted[:, code])
@@ -40,10 +48,15 @@ def _delong(auroc: float, predicted: np.ndarray, evidence: Evidence) -> Estimate
             # The share of the other side that lies below each sample.
             placements = (ranks[side] - stats.rankdata(ranks[side])) / (~side).sum()
             influence[side] += sign * (placements - placements.mean()) / side.sum() / len(codes)
-    by_subject = np.bincount(np.unique(evidence.groups, return_inverse=True)[1], influence)
-    error = np.sqrt((by_subject**2).sum() * fewest / (fewest - 1)) / (auroc * (1 - auroc))
-    half = stats.t.ppf(1 - ALPHA / 2, fewest - 1) * error
-    return Estimate(auroc, float(expit(logit(auroc) - half)), float(expit(logit(auroc) + half)))
+    return influence
+
+
+def on_logit_scale(share: float, margin: float) -> Estimate:
+    """The interval of about `margin` to each side that stays within 0 to 1."""
+    if not 0 < share < 1:
+        return UNDEFINED
+    half = margin / (share * (1 - share))
+    return Estimate(share, float(expit(logit(share) - half)), float(expit(logit(share) + half)))
 
 
 def beats_chance(estimate: Estimate, evidence: Evidence) -> bool:

@@ -18,9 +18,9 @@ ALPHA = 0.05
 _BOOTSTRAPS = 500
 # Each of two samples helps to predict the other, so luck counts twice: a cross-validated AUROC varies up to
 # twice as much as one on new samples.
-_LUCK_COUNTS = 1.9
+LUCK_COUNTS = 1.9
 # The least that AUROC is taken to vary between studies, since a few may agree by luck.
-_STUDIES_DIFFER = 0.07
+STUDIES_DIFFER = 0.07
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,9 @@ class Estimate:
 
     def within(self, lowest: float, highest: float) -> "Estimate":
         return Estimate(self.value, *np.clip([self.low, self.high], lowest, highest).tolist())
+
+    def columns(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
     def __format__(self, spec: str) -> str:
         if np.isnan(self.value):
@@ -70,7 +73,7 @@ class Evidence:
         """For a score that is a share: the most independent yes-or-no trials these subjects are worth."""
         if not self.classes or metric not in ("auroc", "balanced_accuracy", "average_precision"):
             return None
-        sizes = np.array([_worth(self.groups[self.y == code]) for code in range(self.classes)])
+        sizes = np.array([worth(self.groups[self.y == code]) for code in range(self.classes)])
         classes, usual = int(np.count_nonzero(sizes)), stats.hmean(sizes[sizes > 0])
         trials = {
             # This gives the Mann-Whitney variance of a guess, averaged over the classes.
@@ -85,7 +88,7 @@ class Evidence:
         return METRICS[metric].lowest, highest
 
 
-def _worth(groups: np.ndarray) -> float:
+def worth(groups: np.ndarray) -> float:
     """The number of subjects, less where a few of them gave most of the samples (Kish)."""
     sizes = np.unique(groups, return_counts=True)[1]
     return float(sizes.sum() ** 2 / (sizes**2).sum()) if len(sizes) else 0.0
@@ -93,7 +96,7 @@ def _worth(groups: np.ndarray) -> float:
 
 def guess_variance(y: np.ndarray, groups: np.ndarray, classes: int) -> float:
     """The variance of a guess's AUROC on these samples (Mann and Whitney); NaN where it has none."""
-    sides = [(_worth(groups[y == code]), _worth(groups[y != code])) for code in scored_classes(y, classes)]
+    sides = [(worth(groups[y == code]), worth(groups[y != code])) for code in scored_classes(y, classes)]
     if not sides:
         return np.nan
     variances = [(cases + others + 1) / (12 * cases * others) for cases, others in sides]
@@ -116,7 +119,7 @@ def _error_of_mean(scores: np.ndarray, metric: str, evidence: Evidence) -> tuple
         return float(np.sqrt(max((1 / folds + evidence.test_to_train) * spread, 1e-12))), folds - 1
     # How much a study's score varies by luck is known. Only the rest, between studies, rests on their number.
     between = max(0.0, spread - evidence.guess_variance)
-    total = _LUCK_COUNTS * evidence.guess_variance + max(between, _STUDIES_DIFFER**2)
+    total = LUCK_COUNTS * evidence.guess_variance + max(between, STUDIES_DIFFER**2)
     return float(np.sqrt(total / folds)), min((folds - 1) * (total / max(between, 1e-12)) ** 2, 1e6)
 
 
@@ -145,7 +148,7 @@ def chance_p_value(scores: np.ndarray, evidence: Evidence) -> float:
     if evidence.classes and not evidence.by_study:
         folds = len(scores) / evidence.repeats
         # Two samples in one fold cannot help each other. Repeats even out which ones those are.
-        luck = _LUCK_COUNTS * (1 - (1 - 1 / evidence.repeats) / max(folds, 2))
+        luck = LUCK_COUNTS * (1 - (1 - 1 / evidence.repeats) / max(folds, 2))
         return float(stats.norm.sf(lead / np.sqrt(luck * evidence.guess_variance / folds)))
     error, freedom = _error_of_mean(scores, metric, evidence)
     return float(min(1.0, (1 + evidence.by_study) * stats.t.sf(lead / error, freedom)))

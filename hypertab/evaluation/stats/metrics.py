@@ -26,14 +26,14 @@ def _against_rest(
     return float(np.mean(scores)) if scores else np.nan
 
 
-def _rank_sum_area(positive: np.ndarray, scores: np.ndarray) -> float:
+def class_auroc(positive: np.ndarray, scores: np.ndarray) -> float:
     # roc_auc_score gives the same, but its input checks would dominate a permutation test.
     cases = positive.sum()
     return (rankdata(scores)[positive].mean() - (cases + 1) / 2) / (len(scores) - cases)
 
 
 def auroc(y: np.ndarray, predicted: np.ndarray) -> float:
-    return _against_rest(_rank_sum_area, y, predicted)
+    return _against_rest(class_auroc, y, predicted)
 
 
 def average_precision(y: np.ndarray, predicted: np.ndarray) -> float:
