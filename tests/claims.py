@@ -23,7 +23,7 @@ from hypertab.report.exploration import exploration
 from hypertab.report.gains import gain_note
 from hypertab.report.verdict import finding
 from hypertab.simulation import PLANTED
-from tests import clustered
+from tests import clinical_claims, clustered
 from tests.studies import evaluate, quick, simulated, study_of, with_columns
 
 # Subjects, samples of each, and the outcome of a sample by its row and its subject.
@@ -299,4 +299,7 @@ SCENARIOS = {
         external, lambda rng, _: simulated_scores(pick(rng, (0.5, 0.7, 1)), pick(rng, (1, 2)))
     ),
     "external: real": partial(external, lambda _, cohorts: real_scores(cohorts)),
+    "panel: no signal, eight designs": partial(clinical_claims.no_panel, plain),
+    "panel: no signal, real tables": partial(clinical_claims.no_panel, real_shuffled),
+    **clinical_claims.SCENARIOS,
 }
