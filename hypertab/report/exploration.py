@@ -87,7 +87,7 @@ def _masks(results: Results) -> list[Block]:
             f"{score_name(results)} of HyperTab by the number and size of its masks",
             plots.heat_map(grid, "Number of masks (networks)", "Features in each mask", span),
             "Darker is better. If small masks do well, a few features carry the signal; if only large ones "
-            "do, it is spread thin.",
+            "do, it is spread thin. No cell is a score to publish.",
         ),
     ]
 

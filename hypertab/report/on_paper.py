@@ -147,11 +147,13 @@ class Sheet:
             widths = [_width(*stretch) for stretch in line]
             along = -anchor * sum(widths)
             for (text, italic), width in zip(line, widths, strict=True):
-                # Anchored as the line is, so that text stays in place when it is edited.
-                at = along + anchor * width
+                # Anchored as the line is, so that text stays in place when it is edited. Editors drop the
+                # spaces at its ends, so they become a distance.
+                words = text.strip()
+                at = along + text.find(words) * _width(" ") + anchor * _width(words, italic)
                 self.figure.text(
                     *((x + down, y - at) if upright else (x + at, y + down)),
-                    text,
+                    words,
                     fontproperties=_font(text, italic),
                     ha=("left", "center", "right")[int(2 * anchor)],
                     rotation=90 * upright,

@@ -104,7 +104,7 @@ def _plot(plot: Plot) -> Spec:
                 "y": 1,
                 "yanchor": "top",
             },
-            **{"traceorder": "normal", "maxheight": 0.7, "tracegroupgap": 0, "font": _FONT},
+            **{"traceorder": "normal", "tracegroupgap": 0, "font": _FONT},
         },
         "barmode": "overlay",
         "shapes": [

@@ -132,11 +132,12 @@ def roc_chart(
         legend=f"AUROC (95% interval){of_class}",
     )
     folds = "left-out studies" if results.leaves_studies_out else "held-out folds"
+    unit = "subjects or groups" if results.dataset.grouped else "subjects"
     reading = (
         f"The share of {detected} caught (sensitivity) against false alarms among the others (1 − "
         f"specificity), averaged over the {folds}; the dotted line is guessing. Shading is a pointwise 95% "
         "interval, from their spread (Nadeau and Bengio) and never narrower than Wilson's for "
-        f"{results.evidence.subjects:,} independent subjects. {more}"
+        f"{results.evidence.subjects:,} independent {unit}. {more}"
     )
     return Chart(name, title, plot, reading.strip(), half_width=True)
 
@@ -175,7 +176,7 @@ def ranking_curves(results: Results, code: int) -> list[Block]:
     ]
 
 
-def confusion_chart(title: str, counts: np.ndarray, classes: list[str]) -> Chart:
+def confusion_chart(title: str, counts: np.ndarray, classes: list[str], repeats: int = 1) -> Chart:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
     cells = np.array(
         [
@@ -183,7 +184,7 @@ def confusion_chart(title: str, counts: np.ndarray, classes: list[str]) -> Chart
             for count, share in zip(counts.flat, shares.flat, strict=True)
         ]
     )
-    averaged = " The counts are averaged over the repeats." * bool(np.any(counts.round(6) % 1))
+    averaged = f" The counts are averaged over {repeats} repeats." * (repeats > 1)
     return Chart(
         "confusion",
         title,
@@ -213,9 +214,8 @@ def agreement_chart(title: str, target: str, y: np.ndarray, predicted: Series) -
 
 
 def calls_chart(results: Results, model: str) -> Chart:
-    return confusion_chart(
-        f"Calls of {label(model)}", curves.confusion(results, model), results.dataset.classes
-    )
+    counts, classes = curves.confusion(results, model), results.dataset.classes
+    return confusion_chart(f"Calls of {label(model)}", counts, classes, results.evidence.repeats)
 
 
 def predictions_chart(results: Results, model: str) -> Chart:

@@ -20,7 +20,8 @@ from hypertab.report.taxon_names import figure_names
 from hypertab.wording import listed, readable_number
 
 _SHOWN = 15
-_BOXES = 8
+_BOXED = 8
+_BOXES_ON_A_PAGE = 36
 _NAMED = 4
 _NAMED_A_SIDE = 5
 _NOISE = "could be noise"
@@ -109,7 +110,7 @@ def importance(results: Results, model: str) -> list[Block]:
     return [
         note,
         chart,
-        _abundance(results, model, named.head(_BOXES)),
+        _abundance(results, model, named),
         Table("How stable is the ranking?", pd.DataFrame(stability), reading),
     ]
 
@@ -118,8 +119,10 @@ def _abundance(results: Results, model: str, top: pd.DataFrame) -> Chart:
     dataset, rows = results.dataset, evaluated_rows(results.dataset, results.settings)
     taxa = top[top["source"].isin([block.name for block in dataset.blocks if block.is_composition])]
     shown, axis = (taxa, "Relative abundance where present") if len(taxa) else (top, "Value")
+    groups = outcome_groups(results, rows)
+    shown = shown.head(min(_BOXED, max(1, _BOXES_ON_A_PAGE // len(groups))))
     values = column_values(dataset, rows, shown["column"].to_numpy())
-    series = [Series(name, colour, values[own]) for name, colour, own in outcome_groups(results, rows)]
+    series = [Series(name, colour, values[own]) for name, colour, own in groups]
     zeros = (
         "Prevalence, at the right, is the share of a group's samples that have the taxon. Only those samples "
         "are drawn, on a log axis. "
@@ -202,5 +205,14 @@ def _volcano(results: Results, contrast: str, table: pd.DataFrame) -> Chart:
         if differs.any()
         else "None has a q below 0.05, so those that are named, for the smallest p, could well be luck."
     )
-    reading = f"Each dot is a taxon. Higher is surer, and further from zero is a larger change. {named}"
+    # A caption travels without the report's caution about the tests of an earlier version.
+    earlier = (
+        ""
+        if results.differential and results.differential.shuffled
+        else " An earlier version tested them, too leniently."
+    )
+    reading = (
+        "Each dot is a taxon. Higher is surer, and further from zero is a larger change, by ANCOM-BC. "
+        f"{named}{earlier}"
+    )
     return Chart("volcano", f"Volcano plot: {contrast}", plot, reading)

@@ -101,7 +101,7 @@ def test_files_have_a_columns_width_and_editable_literal_text():
     svg, pdf, png = files_of(drawing, "svg", "pdf", "png")
     texts = svg_texts(svg)
     assert [text for text, italic in texts if italic] == ["Blautia"]
-    assert {AWKWARD, "健康", "_up", "Cost in $ or US$", "unclassified "} <= {text for text, _ in texts}
+    assert {AWKWARD, "健康", "_up", "Cost in $ or US$", "unclassified"} <= {text for text, _ in texts}
     assert b"/CIDFontType2" in pdf
     assert b"/Type3" not in pdf
     assert float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) == pytest.approx(170 / 25.4 * 72)
