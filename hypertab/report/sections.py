@@ -13,13 +13,17 @@ from hypertab.errors import failure_text
 from hypertab.evaluation.run_results import Results
 from hypertab.report import certainty, performance, taxon_charts, vote_charts
 from hypertab.report.blocks import Block, Chart, Note, Table
+from hypertab.report.clinical import clinical_use
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.losses import losses
 from hypertab.report.methods import methods
 from hypertab.report.on_screen import titled_spec
 from hypertab.report.opening import headline_chart, leading_taxa
+from hypertab.report.panel_curve import panel
+from hypertab.report.participants import participants
 from hypertab.report.preview import Preview
+from hypertab.report.results_text import results_paragraph
 from hypertab.report.source_charts import sources
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
@@ -30,24 +34,26 @@ UNDRAWN = "This part could not be made; please report it."
 
 def first_screen(results: Results) -> list[Block]:
     """The answer, the score, the cautions that qualify them, one figure and the leading taxa."""
-    return [
-        *(note for note in _distinct_verdict(results) if _stays_visible(note)),
-        *guarded(lambda: headline_chart(results)),
-        *guarded(lambda: leading_taxa(results)),
-    ]
+    return _opening(results)[0]
 
 
 def verdict_details(results: Results) -> list[Block]:
     """The sentences of the verdict that the first screen leaves out."""
-    return [note for note in _distinct_verdict(results) if not _stays_visible(note)]
+    return _parted_verdict(results)[1]
 
 
-def _distinct_verdict(results: Results) -> list[Note]:
-    return list(dict.fromkeys(verdict(results)))
+def _parted_verdict(results: Results) -> tuple[list[Block], list[Block]]:
+    notes = list(dict.fromkeys(verdict(results)))
+    details: list[Block] = [note for note in notes if note.tone == "plain" and not note.stress]
+    return [note for note in notes if note not in details], details
 
 
-def _stays_visible(note: Note) -> bool:
-    return note.tone != "plain" or bool(note.stress)
+def _opening(results: Results) -> tuple[list[Block], list[Block]]:
+    """The first screen, and what is folded under it."""
+    visible, details = _parted_verdict(results)
+    return visible + guarded(lambda: headline_chart(results)) + guarded(
+        lambda: leading_taxa(results)
+    ), details
 
 
 def not_yet_said(blocks: Iterable[Block], before: Iterable[Block]) -> list[Block]:
@@ -72,25 +78,27 @@ def report_sections(results: Results) -> dict[str, list[Block]]:
         return blocks
 
     builders: dict[str, Callable[[], Sequence[Block]]] = {
-        "More on the verdict": lambda: verdict_details(results),
         "Design": lambda: _design(results),
-        "Samples": lambda: _samples(results),
+        "Who was studied": lambda: who_was_studied(results),
         "Scores": scores,
         "Certainty": sureness,
+        "Clinical use": lambda: clinical_use(results),
         "Sources": lambda: sources(results, settings.lead_model, codes, settings.specificity),
         "Confounders": lambda: confounders(results, codes, settings.specificity),
         "Studies": lambda: studies(results),
         "Taxa": lambda: [
             each for model in _explained(results) for each in taxon_charts.importance(results, model)
         ],
+        "Smallest panel": lambda: panel(results),
         "Differential abundance": lambda: (
             [] if results.dataset.units == "numeric" else taxon_charts.differential(results)
         ),
         "Inside HyperTab": lambda: _inside(results, codes),
         "Further analyses": lambda: exploration(results),
+        "Results paragraph": lambda: results_paragraph(results),
         "Methods": lambda: account(results),
     }
-    sections = {"Verdict": first_screen(results)}
+    sections = dict(zip(("Verdict", "More on the verdict"), _opening(results), strict=True))
     for heading, build in builders.items():
         sections[heading] = not_yet_said(guarded(build), chain.from_iterable(sections.values()))
     return sections
@@ -101,9 +109,9 @@ def _design(results: Results) -> list[Block]:
     return design_notes(replace(results.dataset, batches={}), results.settings)
 
 
-def _samples(results: Results) -> list[Block]:
+def who_was_studied(results: Results) -> list[Block]:
     preview = Preview(results.dataset)
-    return [*preview.ordination(results.settings), *preview.filters(results.settings)]
+    return [*participants(results), *preview.ordination(results.settings), *preview.filters(results.settings)]
 
 
 def guarded(build: Callable[[], Sequence[Block]]) -> list[Block]:
@@ -174,7 +182,9 @@ def brief(results: Results) -> list[Block]:
         performance.score_table(results),
         *([certainty.sensitivity_table(results, 1, settings.specificity)] if binary else []),
         *(block for block in by_source if isinstance(block, Table)),
+        *guarded(lambda: clinical_use(results) if settings.prevalence or settings.subgroups else []),
         *guarded(lambda: studies(results)),
         *guarded(lambda: exploration(results)),
         *(taxon_charts.leading_note(results, model) for model in _explained(results)),
+        *guarded(lambda: panel(results)),
     ]

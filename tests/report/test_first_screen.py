@@ -49,7 +49,10 @@ def test_the_first_screen_has_the_answer_the_score_every_caution_one_figure_and_
 
 
 def test_each_warning_is_said_once(results):
-    said = " ".join(texts(chain.from_iterable(report_sections(results).values())))
+    sections = report_sections(results)
+    # That paragraph is pasted into a paper, where it stands alone.
+    assert "could be recognising" in sections.pop("Results paragraph")[0].text
+    said = " ".join(texts(chain.from_iterable(sections.values())))
     cautions = texts(verdict(results), "caution")
     assert any("no detectable gain" in text for text in cautions)
     assert Counter(said.count(text) for text in [*cautions, "could be recognising"]).keys() == {1}

@@ -15,7 +15,14 @@ from statsmodels.stats.proportion import proportion_confint
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import metrics
 from hypertab.evaluation.stats.curves import GRID, fold_roc, roc_of, scored_folds
-from hypertab.evaluation.stats.inference import ALPHA, Estimate, Evidence, fold_estimate, guess_variance
+from hypertab.evaluation.stats.inference import (
+    ALPHA,
+    Estimate,
+    Evidence,
+    fold_estimate,
+    guess_variance,
+    worth,
+)
 
 
 def roc_band(
@@ -51,9 +58,8 @@ def _among_new_samples(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def _luck_of_subjects(curve: np.ndarray, evidence: Evidence, code: int) -> tuple[np.ndarray, np.ndarray]:
     """How far below and above it the truth may lie. Cases blur the sensitivity, and others the cut-off."""
-    # Average precision is a share of the positives, so its trials are what their subjects are worth.
     cases, others = (
-        replace(evidence, y=side, classes=2).most_trials("average_precision") or 1
+        worth(evidence.groups[side]) / (1 + evidence.test_to_train)
         for side in (evidence.y == code, evidence.y != code)
     )
     by_cases = np.array(proportion_confint(curve * cases, cases, ALPHA, "wilson"))
