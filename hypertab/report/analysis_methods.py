@@ -16,7 +16,7 @@ from hypertab.evaluation.stats.pooled import INFLATION
 from hypertab.preprocessing.ancombc import MIN_PREVALENCE, PSEUDOCOUNT
 from hypertab.report.panel_curve import taxa_noun
 from hypertab.report.phrases import label, score_name
-from hypertab.wording import listed, percent
+from hypertab.wording import count, listed, percent
 
 
 def statistics(results: Results) -> Iterator[str]:
@@ -170,6 +170,6 @@ def explorations(results: Results) -> Iterator[str]:
     if fits := results.of("masks"):
         cells = len({(fit.key.n_masks, fit.key.mask_size) for fit in fits})
         yield (
-            f"HyperTab was also scored with {cells} combinations of the number and size of its masks, on one "
-            "repeat; no reported model was chosen by that."
+            f"HyperTab was also scored with {count(cells, 'combination')} of the number and size of its "
+            "masks, on one repeat; no reported model was chosen by that."
         )

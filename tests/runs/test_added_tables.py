@@ -1,15 +1,17 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from hypertab import InputError, evaluate, load_run
+from hypertab import InputError, Study, evaluate, load_run
+from hypertab.design.preparation import prepare
 from hypertab.evaluation.source_gains import chosen_sources
 from hypertab.io import AddedTableOffered, ReadOptions, load_study
 from hypertab.report.gains import gain_note
 from hypertab.report.sections import UNDRAWN
-from tests.studies import metabolites, simulated
+from tests.studies import metabolites, quick, simulated
 
 STUDY = simulated(80, effect=0.5)
 COMPOUNDS = metabolites(STUDY)
@@ -150,3 +152,18 @@ def test_published_metabolomes_are_offered(shared):
     assert load_study(sorted((shared / "studies/sinha").iterdir())).offered_tables == ("mtb.tsv.gz",)
     with pytest.raises(AddedTableOffered, match="mtb"):
         load_study(sorted((shared / "studies/he").iterdir()))
+
+
+def test_a_feature_is_dropped_for_its_name_only_if_it_is_a_copy_and_is_then_named():
+    metadata, rng = STUDY.metadata, np.random.default_rng(0)
+    namesakes = {
+        "DIAGNOSIS": rng.random(80),
+        "Age": metadata["age"].astype(float) * 12,
+        "Sex": (metadata["sex"] == "male") + 1.0,
+        "BMI": rng.random(80),
+        "Sequencing_run": rng.random(80),
+    }
+    study = replace(STUDY, added={"metabolites": Study(COMPOUNDS.assign(**namesakes), units="numeric")})
+    dataset, _ = prepare(study, quick())
+    assert dataset.added[0].features == [*COMPOUNDS, "BMI", "Sequencing_run"]
+    assert any(warning.endswith("'DIAGNOSIS', 'Age', 'Sex'.") for warning in dataset.warnings)

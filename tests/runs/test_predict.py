@@ -221,3 +221,33 @@ def test_a_cancer_model_holds_in_another_cohort(shared, tmp_path):
     )
     run = trained(tmp_path, yu, target="label", models=("hypertab",))
     assert predict_study(run, wirbel).estimates["auroc"].value >= 0.8
+
+
+def test_the_runs_cut_off_makes_the_calls_only_when_asked(run):
+    usual, strict = (
+        predict_new(run, NEW.table, NEW.metadata, "ridge", options) for options in ({}, {"specificity": 0.9})
+    )
+    held_out = pd.read_csv(run.path / "predictions.csv").query("model == 'ridge' and truth == 'control'")
+    cut_off = run.summary()["cut_offs"]["ridge"]["probability"]
+    assert cut_off == pytest.approx(held_out["p_case"].nlargest(5).min())
+    assert list(strict.table) == [*usual.table, "cut_off"]
+    assert (strict.table["cut_off"] == cut_off).all()
+    assert ((strict.table["prediction"] == "case") == (usual.table["p_case"] > cut_off)).all()
+
+    lax = predict_new(run, NEW.table, NEW.metadata, "ridge", {"specificity": 0.3})
+    right = (lax.table["prediction"] == NEW.metadata["diagnosis"].to_numpy()).groupby(lax.evidence.y).mean()
+    assert (
+        lax.estimates["balanced_accuracy"].value == right.mean() < usual.estimates["balanced_accuracy"].value
+    )
+    assert f"its specificity is {right[0]:.0%}" in prediction_blocks(lax)[1].text
+
+
+def test_a_cut_off_needs_one_class_to_detect(tmp_path):
+    study = simulated(45)
+    for name, message in (("bmi", "needs classes"), ("sequencing_run", "--positive")):
+        with pytest.raises(InputError, match=message):
+            predict_study(trained(tmp_path / name, study, target=name), NEW, specificity=0.9)
+    run = trained(tmp_path / "named", study, target="sequencing_run", positive="run_A")
+    table = predict_study(run, NEW, specificity=0.5).table
+    others = table[["p_run_B", "p_run_C"]].idxmax(axis=1).str[2:]
+    assert (table["prediction"] == others.mask(table["p_run_A"] > table["cut_off"], "run_A")).all()

@@ -68,5 +68,8 @@ def _first_weight(held_out: Pooled, terms: np.ndarray, offset: np.ndarray | floa
     weights = minimize(loss, np.zeros(len(sizes)), jac=True, tol=1e-8).x
     fitted = expit(offset + terms @ weights)
     leverage = terms @ np.linalg.pinv(terms.T * (fitted * (1 - fitted)) @ terms)[0]
-    margin = held_out.margin(leverage * (y - fitted), held_out.fewest_in_a_class)
+    influence = leverage * (y - fitted)
+    # The probabilities allow for the classes' shares already, so those are no source of luck.
+    influence -= (np.bincount(y, influence) / np.bincount(y))[y]
+    margin = held_out.margin(influence, held_out.fewest_in_a_class)
     return Estimate(*((weights[0] + np.array([0, -margin, margin])) / sizes[0]).tolist())
