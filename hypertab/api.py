@@ -175,6 +175,7 @@ def evaluate(
     settings: str | PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    figures: bool = False,
     on_start: Callable[[RunFolder], None] = lambda folder: None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
     **options: Any,
@@ -195,6 +196,9 @@ def evaluate(
         Processes; by default as many as cores and memory allow. The results do not depend on it.
     scheduler : str, optional
         The address of a Dask scheduler to run the fits on.
+    figures : bool, default=False
+        Also write each figure to ``figures/`` in the run's folder, as SVG, PDF and PNG. It is no setting,
+        so it can be added to a finished run.
     on_start, on_progress : callable, optional
         Called with the run's folder once its design is settled, and with a `Progress` after each fit.
     **options
@@ -238,7 +242,12 @@ def evaluate(
     else:
         folder = repeat_run(Path(settings), tables, _as_list(metadata), path)
     on_start(folder)
-    return Run(folder, execute(folder, jobs, scheduler, on_progress), scratch)
+    run = Run(folder, execute(folder, jobs, scheduler, on_progress), scratch)
+    if figures:
+        from hypertab.runs.figure_files import write_figures
+
+        write_figures(folder, run.results)
+    return run
 
 
 def load_run(path: str | PathLike[str]) -> Run:

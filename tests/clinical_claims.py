@@ -193,5 +193,5 @@ SCENARIOS = {
     "clinical: three to six unlike studies": partial(as_a_test, "studies"),
     "clinical: a number": of_a_number,
     "panel: a few markers": partial(a_panel, people, (0.3, 1.0)),
-    "panel: a signal spread over all taxa": partial(a_panel, spread_out, (0.3, 0.5)),
+    "panel: a signal spread over all taxa": partial(a_panel, spread_out, (0.5, 0.8)),
 }

@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+from hypertab import evaluate, load_run
 from hypertab.cli import main
 from tests.studies import write_study
 
@@ -147,3 +148,30 @@ def test_the_default_comparison_on_a_real_cohort(hypertab, shared, tmp_path):
     means = pd.read_csv(tmp_path / "scores.csv").groupby("model")["auroc"].mean()
     assert len(means) == 5
     assert means[["hypertab", "random-forest"]].min() >= 0.86
+
+
+def test_one_command_gives_the_tables_and_figures_can_be_added_later(hypertab, study, tmp_path, monkeypatch):
+    metadata, run = pd.read_csv(study[2], index_col=0), tmp_path / "run"
+    metadata.replace({"female": "=1+1"}).to_csv(study[2])
+    options = (
+        "--target diagnosis --models ridge --repeats 1 --jobs 1 --subgroups sex --panel --prevalence 0.007"
+    )
+    command = ["evaluate", *study, *options.split(), "--out", run]
+    status, out, _ = hypertab(*command)
+    assert (status, "Predictive values where 0.7%" in out, (run / "figures").exists()) == (0, True, False)
+    for name in ("table1", "flow", "subgroups", "panel"):
+        assert pd.read_csv(run / f"{name}.csv").shape == getattr(load_run(run), name).shape
+    assert all("'=1+1" in (run / name).read_text() for name in ("table1.csv", "subgroups.csv"))
+
+    monkeypatch.setattr("hypertab.runs.engine.run_fits", lambda *_: pytest.fail("fitted again"))
+    monkeypatch.setattr("hypertab.runs.figure_files._files", lambda results: [("roc.svg", b"drawn")])
+    for again in (command, ["evaluate", "--settings", run / "settings.json", "--out", run]):
+        status, out, _ = hypertab(*again, "--figures")
+        assert (status, out.splitlines()[-1]) == (0, f"The figures are in {run / 'figures'}")
+        (run / "figures" / "roc.svg").unlink()
+    evaluate(settings=run / "settings.json", out=run, figures=True)
+    assert (run / "figures" / "roc.svg").exists()
+
+    calls = tmp_path / "calls.csv"
+    assert hypertab("predict", run, study[0], "--specificity", 0.8, "--out", calls)[0] == 0
+    assert "cut_off" in pd.read_csv(calls)

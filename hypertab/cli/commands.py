@@ -53,6 +53,9 @@ def evaluate(
     settings_file: Annotated[
         Path | None, Option("--settings", help="Repeat the run of this settings.json.")
     ] = None,
+    figures: Annotated[
+        bool, Option("--figures", help="Also write the figures as SVG, PDF and PNG, even for a finished run.")
+    ] = False,
     **options: Any,
 ) -> None:
     """Compare the models on held-out samples, and write the scores, a report and the final models."""
@@ -61,6 +64,7 @@ def evaluate(
     from hypertab.report.blocks import Note
     from hypertab.report.phrases import duration
     from hypertab.report.sections import brief, design_notes
+    from hypertab.runs.figure_files import write_figures
 
     def show_design(folder: "RunFolder") -> None:
         dataset = folder.dataset()
@@ -77,6 +81,8 @@ def evaluate(
             **options,
         )
     show([*brief(run.results), Note(f"The full report is {out / run.folder.report_file.name}")])
+    if figures:  # last, so that they delay no verdict
+        show([Note(f"The figures are in {out / write_figures(run.folder, run.results).name}")])
 
 
 @taking(SAMPLES | {name: flag for name, flag in READING.items() if name != "drop_organelles"})

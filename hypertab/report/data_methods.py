@@ -21,6 +21,7 @@ def files(results: Results) -> Iterator[str]:
         f"it was the sheet {reading.sheet}": reading.sheet,
         f"the sample IDs were in {reading.id_column}": reading.id_column,
         f"{listed(reading.metadata_fields, None)} in the table was metadata": reading.metadata_fields,
+        f"{examples(reading.trained_on)} were known to be features": reading.trained_on,
     }
     clauses = [
         *(clause for clause, given in stated.items() if given),

@@ -22,7 +22,7 @@ PARAGRAPHS: list[dict[Writer, tuple[str, ...]]] = [
         data.files: (
             *("reading.orientation", "reading.units", "reading.sheet", "reading.id_column"),
             *("reading.repair_ids", "reading.metadata_fields", "reading.roles", "reading.column_types"),
-            *("reading.added_tables", "reading.added_units"),
+            *("reading.added_tables", "reading.added_units", "reading.trained_on"),
         ),
         data.features: ("reading.cutoff", "reading.drop_organelles", "reading.rank"),
         data.samples: ("keep", "leave_out", "reading.leave_out", "depth_column", "min_depth"),

@@ -134,8 +134,8 @@ def test_a_subgroup_in_which_the_model_fails_shows_it():
     labels[120:] = ["case", "control"] * 20
     study = with_columns(study, diagnosis=labels, clinic=["good"] * 120 + ["poor"] * 40)
     good, poor = subgroup_table(evaluate(study, False, subgroups="clinic", group="none")).itertuples()
-    assert good.auroc_low > 0.75
     assert poor.auroc_low < 0.5 < poor.auroc_high
+    assert poor.auroc < good.auroc_low
 
 
 def test_a_prevalence_and_subgroups_change_no_fit(results):

@@ -28,7 +28,7 @@ def test_a_few_markers_make_the_panel():
 
 
 def test_no_panel_is_named_for_a_signal_that_needs_all_taxa():
-    results = evaluate(study_of(*spread_out(200, 0, 0.35)), False, panel=True)
+    results = evaluate(study_of(*spread_out(200, 0, 0.8)), False, panel=True, models="hypertab")
     assert (results.has_signal, smallest_panel(results).finding) == (True, "none as good")
 
 

@@ -37,6 +37,7 @@ CHANGES = {
     "reading.added_units": ({"fungi": "counts"}, "units of fungi were counts"),
     "reading.column_types": ({"age": "text"}, "age was read as text"),
     "reading.leave_out": ({"sex": ("male",)}, "sex 'male' were excluded"),
+    "reading.trained_on": (("OTU_1",), "'OTU_1' were known"),
     "keep": ("age>=1", "Only samples with age >= 1"),
     "leave_out": ("grade=3", "grade '3' were excluded"),
     "depth_column": ("age", "taken from age"),
@@ -105,10 +106,10 @@ def test_changing_a_field_changes_the_text(field, monkeypatch):
 
 def test_what_reading_did_to_the_features_is_told(tmp_path):
     counts, metadata = write_study(tmp_path)
-    table = pd.read_csv(counts, index_col=0)
+    table = pd.read_csv(counts, index_col=0).copy()
     table.assign(**{"k__Bacteria;p__Cyanobacteria;c__Chloroplast": 9}).to_csv(counts)
     reading = ReadOptions(rank="phylum", drop_organelles=True)
-    dataset, settings = prepare(load_study(counts, metadata, reading), quick(reading=reading))
+    dataset, _ = prepare(load_study(counts, metadata, reading), quick(reading=reading))
     text = said(methods(replace(usual(), dataset=replace(usual().dataset, costs=dataset.costs))))
     assert "mitochondria cost 1 feature" in text
     assert f"summed {table.shape[1]} features into {len(dataset.features)}" in text
@@ -135,7 +136,7 @@ def test_a_stored_run_is_described_as_its_own_version_made_it(version, tmp_path)
 def test_the_results_lead_with_the_first_model_and_claim_nothing_without_a_signal():
     results = evaluate(simulated(80, effect=2), models=("lasso", "ridge"), prevalence=0.01, keep="age>45")
     for fit in results.of("main", "lasso"):
-        fit.scores["auroc"] -= 0.1
+        fit.scores["auroc"] -= 0.2
     text, estimate = said(results_paragraph(results)), results.estimates["lasso"]["auroc"]
     assert text.startswith(f"Of 80 samples in the files, we analysed {len(results.dataset.y)} samples")
     assert text.index(f"AUROC of {estimate:.2f}") < text.index("highest of the 2 models was Ridge")
