@@ -24,7 +24,7 @@ Row = tuple[str, ...]
 
 def subjects_noun(settings: Settings) -> str:
     """What the groups of samples that belong together are called."""
-    return "independent samples" if settings.group in (None, NO_COLUMN) else f"groups by {settings.group}"
+    return "groups of replicates" if settings.group in (None, NO_COLUMN) else f"groups by {settings.group}"
 
 
 def table_1(dataset: Dataset, settings: Settings) -> pd.DataFrame:
@@ -48,7 +48,7 @@ def table_1(dataset: Dataset, settings: Settings) -> pd.DataFrame:
         # What is the same in all of a subject's samples counts once, however often they were sampled.
         once = dataset.grouped and bool((column.labels[first][subject] == column.labels).all())
         parts = by_subject if once else by_sample
-        unit = f" of {subjects_noun(settings) if once else 'samples'}" * dataset.grouped
+        unit = (" of groups" if once else " of samples") * dataset.grouped
         if column.name == settings.target:
             rows += _amount_rows(column.name, dataset.labels(dataset.y), parts, dataset.groups, unit)
         elif is_amount(column):

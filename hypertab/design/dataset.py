@@ -68,8 +68,8 @@ class Dataset:
     """The batches and sites that go with the outcome, and whether each can be left out in turn."""
     added: list[AddedTable] = field(default_factory=list)
     # Runs before 0.3 did not record these three.
-    only_in_metadata: int = 0
-    """The samples that the metadata has and the table lacks."""
+    only_in_metadata: int | None = None
+    """The samples that the metadata has and the table lacks, if that is known."""
     how_read: dict[str, str] = field(default_factory=dict)
     """The features' "rank" and mothur's "cutoff", whether they were chosen or found."""
     costs: list[str] = field(default_factory=list)

@@ -109,7 +109,7 @@ def prepare(study: Study, settings: Settings) -> tuple[Dataset, Settings]:
         ),
         files=list(study.files),
         set_aside=selection.set_aside,
-        only_in_metadata=len(study.match.only_in_metadata) if study.match else 0,
+        only_in_metadata=len(study.match.only_in_metadata) if study.match else None,
         how_read={name: value for name in ("rank", "cutoff") if (value := getattr(study, name))},
         costs=list(study.costs),
         notes=[

@@ -36,8 +36,10 @@ def _thirds(numbers: np.ndarray) -> dict[str, np.ndarray]:
     known = numbers[~np.isnan(numbers)]
     cuts = np.quantile(known, [1 / 3, 2 / 3], method="lower")
     # Where most values are the highest, the cut goes just below it.
-    cuts = np.unique(np.minimum(cuts, known[known < known.max()].max()))
-    ends = [readable_number(cut, 7) for cut in cuts]
+    cuts = np.minimum(cuts, known[known < known.max()].max())
+    spread = np.ptp(cuts) or np.abs(known[known != cuts[0]] - cuts[0]).min()
+    cuts = np.unique(cuts.round(1 - int(np.floor(np.log10(spread)))))
+    ends = [readable_number(cut, 12) for cut in cuts]
     names = [f"up to {ends[0]}", *[f"over {ends[0]}, up to {ends[-1]}"] * (len(ends) - 1), f"over {ends[-1]}"]
     part = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
     return {name: part == code for code, name in enumerate(names)}

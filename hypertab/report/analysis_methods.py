@@ -10,6 +10,7 @@ from hypertab.evaluation.fit_plan import INNER_FOLDS, panel_sizes
 from hypertab.evaluation.panel_fits import TOLERANCE
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.smallest_panel import LARGE_LOSS
+from hypertab.evaluation.stats.calibration import SLOPE_INFLATION
 from hypertab.evaluation.stats.inference import LUCK_COUNTS, STUDIES_DIFFER
 from hypertab.evaluation.stats.metrics import useful_score
 from hypertab.evaluation.stats.pooled import INFLATION
@@ -106,9 +107,10 @@ def clinical(results: Results) -> Iterator[str]:
     if with_classes or settings.subgroups:
         topics = [*["the cut-off", "calibration"] * with_classes, *["subgroups"] * bool(settings.subgroups)]
         by_study = f", or by {study_noun(settings)} where that was wider" * results.leaves_studies_out
+        slope = f" ({INFLATION * SLOPE_INFLATION:g}-fold for the slope)" * with_classes
         yield (
             f"Intervals for {listed(topics)} used a robust variance clustered by subject and inflated "
-            f"{INFLATION}-fold for cross-validation{by_study}"
+            f"{INFLATION}-fold for cross-validation{slope}{by_study}"
             f"{'; those of shares were no narrower than a Wilson interval' * with_classes}."
         )
 

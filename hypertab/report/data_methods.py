@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hypertab.conditions import Condition
-from hypertab.design.sample_flow import flow_table
+from hypertab.design.sample_flow import at_the_start, flow_table
 from hypertab.design.statement import classes_text
 from hypertab.evaluation.run_results import Results
 from hypertab.wording import count, examples, listed, percent, quoted
@@ -65,7 +65,7 @@ def samples(results: Results) -> Iterator[str]:
         yield f"Samples with fewer than {settings.min_depth:,} reads were excluded."
     flow = flow_table(results.dataset, settings)
     if lost := [f"{row.removed:,} {row.step[0].lower()}{row.step[1:]}" for row in flow[1:-1].itertuples()]:
-        yield f"Of {flow['samples'][0]:,} samples in the files, these were set aside: {'; '.join(lost)}."
+        yield f"Of {at_the_start(flow)}, these were set aside: {'; '.join(lost)}."
 
 
 def _condition(condition: Condition) -> str:

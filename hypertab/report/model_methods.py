@@ -33,7 +33,7 @@ def splits(results: Results) -> Iterator[str]:
     usual = enough_repeats(evidence.y, evidence.groups, evidence.classes)
     if not results.leaves_studies_out and evidence.repeats == usual < MOST_REPEATS:
         yield (
-            f"That many repeats give at least {TESTS_A_CLASS} held-out tests of subjects in each "
+            f"That gave at least {TESTS_A_CLASS} held-out tests of subjects in each "
             f"{'class' if evidence.classes else 'half of the outcome'}."
         )
     if settings.group != NO_COLUMN:

@@ -57,10 +57,10 @@ def panel_note(results: Results, curve: PanelCurve) -> Note:
 def _chart(results: Results, curve: PanelCurve) -> Chart:
     taxa, sizes, model = taxa_noun(results), np.array(list(curve.by_size)), results.settings.lead_model
     values, low, high = np.array([[each.value, each.low, each.high] for each in curve.by_size.values()]).T
-    of_all = np.full(len(sizes), curve.all_taxa.value)
+    of_all = np.full(2, curve.all_taxa.value)
     series = [
         Series("Panel", class_colour(1), values, sizes, band=(low, high)),
-        Series(f"{label(model)}, all {taxa}", model_spec(model).colour, of_all, sizes),
+        Series(f"{label(model)}, all {taxa}", model_spec(model).colour, of_all, sizes[[0, -1]]),
     ]
     guessing = ([1, sizes[-1]], [chance_level(results.dataset.continuous)] * 2)
     return Chart(

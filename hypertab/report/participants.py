@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hypertab.design.characteristics import HEADINGS, SHANNON, TOO_FEW, subjects_noun, table_1
-from hypertab.design.sample_flow import flow_table
+from hypertab.design.sample_flow import at_the_start, flow_table
 from hypertab.design.strata import ENOUGH, RARE
 from hypertab.evaluation.run_results import Results
 from hypertab.report import plots
@@ -20,25 +20,19 @@ def participants(results: Results) -> list[Block]:
 
 
 def analysed_text(results: Results) -> str:
-    """Such as "60 samples (20 groups by cage): 30 control and 30 case"."""
+    """Such as "60 samples (30 control and 30 case) in 20 groups by cage"."""
     classes, evidence = results.dataset.classes, results.evidence
-    text = count(len(evidence.y), "sample")
-    if evidence.subjects < len(evidence.y):
-        text += f" in {evidence.subjects:,} {subjects_noun(results.settings)}"
-    sizes = (f"{np.sum(evidence.y == code):,} {name}" for code, name in enumerate(classes))
-    return f"{text} ({listed(sizes)})" if classes else text
+    sizes = listed(f"{np.sum(evidence.y == code):,} {name}" for code, name in enumerate(classes))
+    text = count(len(evidence.y), "sample") + f" ({sizes})" * bool(classes)
+    grouped = evidence.subjects < len(evidence.y)
+    return text + f" in {evidence.subjects:,} {subjects_noun(results.settings)}" * grouped
 
 
 def _flow(results: Results) -> Chart:
     flow = flow_table(results.dataset, results.settings)
-    before = flow["samples"].shift()
-    steps = [
-        (
-            count(before[row.Index], "sample") + " in the files" * (row.Index == 1),
-            f"{row.step}: {row.removed:,}",
-        )
-        for row in flow[1:-1].itertuples()
-    ] or [(f"{count(flow['samples'][0], 'sample')} in the files", "")]
+    boxes = [at_the_start(flow), *(count(left, "sample") for left in flow["samples"][1:-2])]
+    aside = [f"{row.step}: {row.removed:,}" for row in flow[1:-1].itertuples()]
+    steps = zip(boxes, aside or [""], strict=True)
     return Chart(
         "flow",
         "Flow of samples",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from hypertab.design.sample_flow import flow_table
+from hypertab.design.sample_flow import at_the_start, flow_table
 from hypertab.design.statement import batches_text, study_noun
 from hypertab.evaluation.analyses import permutation_test
 from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
@@ -29,8 +29,8 @@ _NAMED = 5
 
 def results_paragraph(results: Results) -> list[Block]:
     """It leads with the first model, which was fixed before any score was seen."""
-    in_files = flow_table(results.dataset, results.settings)["samples"][0]
-    among = f"Of {in_files:,} samples in the files, we" if in_files > len(results.evidence.y) else "We"
+    flow = flow_table(results.dataset, results.settings)
+    among = f"Of {at_the_start(flow)}, we" if flow["removed"].any() else "We"
     parts = [_score, _gains, _as_a_test, _subgroups, _taxa] if results.has_signal else [_score]
     sentences = [
         f"{among} analysed {analysed_text(results)}.",

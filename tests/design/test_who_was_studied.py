@@ -45,7 +45,7 @@ def test_borrowed_samples_are_not_counted_as_analysed():
     results = evaluate(several_studies(2, 30), False, borrow_for="study_0")
     chart, table = participants(results)
     assert chart.drawing.steps == [
-        ("60 samples in the files", "Not of study_0, so used for training only: 30"),
+        ("60 samples in the table", "Not of study_0, so used for training only: 30"),
         ("Analysed: 30 samples (15 control and 15 case)", ""),
     ]
     assert table.frame.iloc[0].tolist() == ["samples, n", "", "30", "15", "15"]

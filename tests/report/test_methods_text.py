@@ -138,7 +138,7 @@ def test_the_results_lead_with_the_first_model_and_claim_nothing_without_a_signa
     for fit in results.of("main", "lasso"):
         fit.scores["auroc"] -= 0.2
     text, estimate = said(results_paragraph(results)), results.estimates["lasso"]["auroc"]
-    assert text.startswith(f"Of 80 samples in the files, we analysed {len(results.dataset.y)} samples")
+    assert text.startswith(f"Of 80 samples in the table, we analysed {len(results.dataset.y)} samples")
     assert text.index(f"AUROC of {estimate:.2f}") < text.index("highest of the 2 models was Ridge")
     assert "positive predictive value" in text
 

@@ -12,6 +12,8 @@ from hypertab.evaluation.stats.pooled import Pooled
 
 # A forest's probability can be 0, which has no logit.
 _SUREST = 1e-4
+# The final model sets how sure it is anew, so its slope has a luck of its own, on top of the estimate's.
+SLOPE_INFLATION = 2
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,14 @@ def calibration(held_out: Pooled, code: int) -> Calibration:
     overlap = (
         logits[positive].min() < logits[~positive].max() and logits[~positive].min() < logits[positive].max()
     )
-    return Calibration(
-        _first_weight(held_out, np.column_stack([logits - logits.mean(), ones]), 0) if overlap else UNDEFINED,
-        _first_weight(held_out, ones, logits),
-    )
+    terms = np.column_stack([logits - logits.mean(), ones])
+    slope = _first_weight(held_out, terms, 0, SLOPE_INFLATION) if overlap else UNDEFINED
+    return Calibration(slope, _first_weight(held_out, ones, logits))
 
 
-def _first_weight(held_out: Pooled, terms: np.ndarray, offset: np.ndarray | float) -> Estimate:
+def _first_weight(
+    held_out: Pooled, terms: np.ndarray, offset: np.ndarray | float, inflation: float = 1
+) -> Estimate:
     """Of a logistic regression. scikit-learn's has no offset."""
     y, sizes = held_out.y, np.sqrt(np.square(terms).mean(axis=0))
     terms = terms / sizes
@@ -71,5 +74,5 @@ def _first_weight(held_out: Pooled, terms: np.ndarray, offset: np.ndarray | floa
     influence = leverage * (y - fitted)
     # The probabilities allow for the classes' shares already, so those are no source of luck.
     influence -= (np.bincount(y, influence) / np.bincount(y))[y]
-    margin = held_out.margin(influence, held_out.fewest_in_a_class)
+    margin = held_out.margin(influence, held_out.fewest_in_a_class) * np.sqrt(inflation)
     return Estimate(*((weights[0] + np.array([0, -margin, margin])) / sizes[0]).tolist())
