@@ -1,6 +1,7 @@
 """Table 1: who was studied. It holds aggregates only, since it goes where the metadata may not."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import name_hint
 from hypertab.design.preparation import tested_rows
 from hypertab.design.selection import READ_DEPTH
-from hypertab.design.strata import MISSING, UNNAMED, is_aggregate, is_amount, strata
+from hypertab.design.strata import FEW_VALUES, MISSING, UNNAMED, is_aggregate, is_amount, strata
 from hypertab.metadata.column import Column
 from hypertab.preprocessing.base import distinct_names
 from hypertab.settings import NO_COLUMN, Settings, comma_separated
@@ -42,6 +43,9 @@ def table_1(dataset: Dataset, settings: Settings) -> pd.DataFrame:
     rows: list[Row] = [("samples", "", "n", *(f"{len(own):,}" for own in by_sample))]
     if dataset.grouped:
         rows.append((subjects_noun(settings), "", "n", *(f"{len(own):,}" for own in by_subject)))
+    for at, own in enumerate(by_sample):
+        if not is_aggregate(dataset.groups[own]):
+            by_sample[at] = by_subject[at] = own[:0]
     for name, numbers in _measured(dataset):
         rows += _amount_rows(name, numbers, by_sample, dataset.groups, " of samples" * dataset.grouped)
     for column in _described(dataset, settings):
@@ -73,7 +77,7 @@ def _shannon(amounts: np.ndarray) -> float:
 
 
 def _described(dataset: Dataset, settings: Settings) -> Iterator[Column]:
-    """Those that the run uses come first, and then the rest in the files' order. None numbers the people."""
+    """Those that the run uses come first, and then the rest in the files' order."""
     used = [
         *[settings.target] * dataset.continuous,
         settings.study,
@@ -87,14 +91,16 @@ def _described(dataset: Dataset, settings: Settings) -> Iterator[Column]:
     for name in dict.fromkeys([*used, *dataset.columns]):
         if name in dataset.columns and name not in skipped:
             column = dataset.columns[name]
-            if name in used or not (column.doubt or _numbers_the_people(column)):
-                yield column
+            if name in used or not (column.doubt or _names_the_people(column)):
+                yield replace(column, numbers=None) if name == settings.study else column
 
 
-def _numbers_the_people(column: Column) -> bool:
-    if column.numbers is None or (column.numbers % 1 > 0).any():
-        return False
-    return name_hint(column.name) in ("subject", "study") and is_amount(column)
+def _names_the_people(column: Column) -> bool:
+    """The groups hide such a column already, unless it numbers people or the user has switched them off."""
+    fractions = column.numbers is not None and (column.numbers % 1 > 0).any()
+    return (
+        name_hint(column.name) in ("subject", "study") and not fractions and len(column.levels) > FEW_VALUES
+    )
 
 
 def _amount_rows(

@@ -8,7 +8,7 @@ from hypertab.metadata.column import Column
 from hypertab.wording import count, readable_number
 
 RARE, MISSING = UNNAMED = "(rare values)", "(missing)"
-_FEW_VALUES = 6
+FEW_VALUES = 6
 _SAMPLES, _SUBJECTS = 5, 3
 ENOUGH = f"{_SAMPLES} samples from {_SUBJECTS} subjects"
 
@@ -17,7 +17,7 @@ def is_amount(column: Column) -> bool:
     """A few numbers, such as 0 and 1 or the stages 1 to 4, are categories."""
     if not is_measured(column) or column.numbers is None:
         return False
-    return len(np.unique(column.numbers[column.known])) > _FEW_VALUES
+    return len(np.unique(column.numbers[column.known])) > FEW_VALUES
 
 
 def strata(column: Column, groups: np.ndarray) -> dict[str, np.ndarray]:

@@ -13,6 +13,7 @@ from hypertab.report.performance import DIAGONAL, model_series, scored_axis
 from hypertab.report.phrases import contrast, label, p_text, score_name
 from hypertab.report.plots import GREY, Series
 from hypertab.report.verdict import permutation_note
+from hypertab.wording import percent
 
 
 def tests(results: Results) -> list[Block]:
@@ -73,11 +74,11 @@ def sensitivity_table(results: Results, code: int, specificity: float) -> Table:
         for model in results.ranking
     ]
     return Table(
-        f"Sensitivity at {specificity:.0%} specificity: {contrast(results.dataset.classes, code)}",
+        f"Sensitivity at {percent(specificity)} specificity: {contrast(results.dataset.classes, code)}",
         pd.DataFrame(rows),
-        f"The share of {results.dataset.classes[code]} that is caught where {specificity:.0%} of the others "
-        "are cleared, with its 95% interval. It is a point on the ROC curve, for comparing models; for a "
-        "test with a fixed cut-off, quote the sensitivity and specificity of that cut-off.",
+        f"The share of {results.dataset.classes[code]} that is caught where {percent(specificity)} of the "
+        "others are cleared, with its 95% interval. It is a point on the ROC curve, for comparing models; "
+        "for a test with a fixed cut-off, quote the sensitivity and specificity of that cut-off.",
     )
 
 

@@ -59,8 +59,8 @@ def _table_1(results: Results) -> Table:
         reading.append("What is the same in all the samples of a group counts once for the group.")
     if SHANNON in names:
         reading.append("Shannon diversity uses natural logarithms and the features as analysed, unrarefied.")
-    if (table == TOO_FEW).any(axis=None) or (table["value"] == RARE).any():
-        reading.append(f"No value is named, and no median given, for fewer than {ENOUGH}.")
+    if cells.isin([TOO_FEW, ""]).any(axis=None) or (table["value"] == RARE).any():
+        reading.append(f"No value is named, and no summary given, for fewer than {ENOUGH}.")
     more = [count(len(names) - _CHARACTERISTICS, "further characteristic")] * (len(names) > _CHARACTERISTICS)
     if more := more + [f"a column for each {results.settings.study}"] * bool(hidden):
         reading.append(f"table1.csv also has {listed(more)}.")

@@ -1,7 +1,8 @@
 """A results paragraph to paste into a manuscript."""
 
-import math
 from collections.abc import Iterator
+
+import numpy as np
 
 from hypertab.design.sample_flow import at_the_start, flow_table
 from hypertab.design.statement import batches_text, study_noun
@@ -14,6 +15,7 @@ from hypertab.evaluation.source_gains import Folds, SourceComparison, against_co
 from hypertab.evaluation.stats.calibration import calibration
 from hypertab.evaluation.stats.inference import ALPHA, fold_estimate
 from hypertab.evaluation.stats.metrics import useful_score
+from hypertab.evaluation.stats.pooled import Pooled
 from hypertab.evaluation.subgroup_scores import subgroups
 from hypertab.report.blocks import Block, Note
 from hypertab.report.clinical import share_text
@@ -57,6 +59,9 @@ def _score(results: Results) -> Iterator[str]:
         f"{score} of {results.estimates[lead][metric]:z.2f}, which was {against_chance(lead)}; brackets give "
         "95% confidence intervals."
     )
+    if results.leaves_studies_out:
+        by_study = results.fold_scores(lead)
+        yield f"In a single {noun} it ran from {np.nanmin(by_study):z.2f} to {np.nanmax(by_study):z.2f}."
     if best != lead:
         pair = next(each for each in results.comparisons if (each.better, each.worse) == (best, lead))
         own = "" if results.beats_chance(lead) else f", {against_chance(best)}"
@@ -120,13 +125,13 @@ def _as_a_test(results: Results) -> Iterator[str]:
             f"At a prevalence of {percent(settings.prevalence)}, the positive predictive value would be "
             f"{positive} and the negative {negative}."
         )
-    found = calibration(test.held_out, codes[0])
+    found = calibration(Pooled.of(results, settings.lead_model), codes[0])
     yield f"The calibration slope was {found.slope:z.2f} and the intercept {found.intercept:z.2f}."
 
 
 def _subgroups(results: Results) -> Iterator[str]:
     found = subgroups(results, results.settings.lead_model)
-    scores = [score for each in found if not math.isnan(score := each.scores[results.metrics[0]].value)]
+    scores = [score for each in found if not np.isnan(score := each.scores[results.metrics[0]].value)]
     if scores[1:]:
         yield (
             f"Over {len(scores)} subgroups by {listed(results.settings.subgroups, None)}, the "

@@ -17,7 +17,7 @@ from hypertab.report.participants import participants
 from tests.studies import evaluate, quick, several_studies, simulated, with_columns
 
 
-def described(study, **settings):
+def described(study, /, **settings):
     return table_1(*prepare(study, quick(**settings))).set_index(["characteristic", "value"]).sort_index()
 
 
@@ -85,6 +85,12 @@ def test_a_subject_counts_once_and_nobody_is_named():
     assert table.loc[("visit", "a"), "all"] == "40 (33%)"
     assert table.loc[("marker", ""), "all"] == "too few"
     assert not any(secret in table.to_csv() for secret in ("Name", "person", "sim0", "rare disorder", "77.3"))
+    assert "person" not in described(study, group="none").to_csv()
+
+
+def test_a_study_of_one_sample_is_only_counted():
+    table = described(with_columns(simulated(41), cohort=[1, 2] * 20 + [3]), study="cohort")
+    assert table["cohort = 3"].value_counts().to_dict() == {"": len(table) - 1, "1": 1}
 
 
 def test_a_number_is_described_by_study_in_its_own_units():
