@@ -6,108 +6,45 @@ here, and the height is what that takes. Places are in points from the top left.
 
 import io
 import math
-import threading
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, lru_cache
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as TickedAxis
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
-from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrow, Rectangle
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from hypertab.report.drawing import (
-    CELL_COLOURS,
     INK,
     Axis,
-    Band,
-    Bars,
     Cells,
     Dots,
     Drawing,
     Flow,
-    Line,
-    Mark,
     Plot,
-    Rule,
-    Whiskers,
 )
 from hypertab.report.lettering import TextLine, widest, wrapped
+from hypertab.report.paper_fonts import FONT_SIZE, family_for, font_for, text_width
+from hypertab.report.paper_marks import POINTS_A_PIXEL, axes_with_marks, legend_handle
 from hypertab.wording import readable_number
 
 SINGLE_COLUMN_MM, DOUBLE_COLUMN_MM = 85, 170
 DPI = 300
 _POINTS_A_MM = 72 / 25.4
-_POINTS_A_PIXEL = 0.65
-_SIZE = 8
 _LINE = 9.5
 _GAP = 4
 _TICK = 3
-_STYLE = {
-    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
-    "font.size": _SIZE,
-    "text.parse_math": False,
-    "text.hinting": "no_hinting",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "hypertab",
-    "pdf.fonttype": 42,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 # Without the date, the same run gives the same bytes.
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
-# matplotlib reads the font types only from its global settings.
-_SETTINGS_IN_USE = threading.Lock()
-
-
-@contextmanager
-def journal_style() -> Iterator[None]:
-    with _SETTINGS_IN_USE, style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # see Sheet.missing_letters
-        yield
-
-
-@cache
-def _letters_in(font_file: str) -> frozenset[int]:
-    return frozenset(get_font(font_file).get_charmap())
-
-
-@cache
-def _family_for(letter: str) -> str | None:
-    """The usual font, or else any on this computer that has the letter."""
-    for usual in ("sans-serif", "DejaVu Sans"):
-        if ord(letter) in _letters_in(findfont(FontProperties(family=[usual]))):
-            return usual
-    plain = (each for each in fontManager.ttflist if each.style == "normal" and "Last" not in each.name)
-    fonts = sorted((each for each in plain if Path(each.fname).exists()), key=lambda each: each.name)
-    return next((each.name for each in fonts if ord(letter) in _letters_in(each.fname)), None)
-
-
-def _font(text: str, italic: bool = False) -> FontProperties:
-    families = dict.fromkeys(["sans-serif", *filter(None, map(_family_for, text))])
-    return FontProperties(family=list(families), style="italic" if italic else "normal", size=_SIZE)
-
-
-@lru_cache(maxsize=2**14)
-def _width(text: str, italic: bool = False) -> float:
-    return text_to_path.get_text_width_height_descent(text, _font(text, italic), False)[0]
 
 
 def _wrapped(text: str, room: float) -> list[TextLine]:
-    return wrapped(text, room, _width)
+    return wrapped(text, room, text_width)
 
 
 class Sheet:
@@ -131,7 +68,7 @@ class Sheet:
     @property
     def missing_letters(self) -> set[str]:
         """Those that no font on this computer has."""
-        return {letter for text in self.figure.texts for letter in text.get_text() if not _family_for(letter)}
+        return {letter for text in self.figure.texts for letter in text.get_text() if not family_for(letter)}
 
     def file(self, kind: str) -> bytes:
         buffer = io.BytesIO()
@@ -143,18 +80,18 @@ class Sheet:
     ) -> None:
         """The lines are stacked around the place, and the share `anchor` of each lies before it."""
         for number, line in enumerate(lines):
-            down = (number - (len(lines) - 1) / 2) * _LINE + 0.35 * _SIZE
-            widths = [_width(*stretch) for stretch in line]
+            down = (number - (len(lines) - 1) / 2) * _LINE + 0.35 * FONT_SIZE
+            widths = [text_width(*stretch) for stretch in line]
             along = -anchor * sum(widths)
             for (text, italic), width in zip(line, widths, strict=True):
                 # Anchored as the line is, so that text stays in place when it is edited. Editors drop the
                 # spaces at its ends, so they become a distance.
                 words = text.strip()
-                at = along + text.find(words) * _width(" ") + anchor * _width(words, italic)
+                at = along + text.find(words) * text_width(" ") + anchor * text_width(words, italic)
                 self.figure.text(
                     *((x + down, y - at) if upright else (x + at, y + down)),
                     words,
-                    fontproperties=_font(text, italic),
+                    fontproperties=font_for(text, italic),
                     ha=("left", "center", "right")[int(2 * anchor)],
                     rotation=90 * upright,
                     rotation_mode="anchor",
@@ -163,7 +100,7 @@ class Sheet:
                 along += width
 
     def _flow(self, flow: Flow) -> float:
-        boxes, arrows = flow.laid_out(self.width - 2 * _GAP, _LINE + 1, _width)
+        boxes, arrows = flow.laid_out(self.width - 2 * _GAP, _LINE + 1, text_width)
         ink: dict[str, Any] = {"transform": self._points, "edgecolor": INK, "linewidth": 0.6}
         for left, top, width, height, lines in boxes:
             self.figure.add_artist(Rectangle((left + _GAP, top + _GAP), width, height, fill=False, **ink))
@@ -175,13 +112,13 @@ class Sheet:
 
     def _plot(self, plot: Plot) -> float:
         """Returns the height."""
-        axes = _axes_with_marks(self.figure, plot)
+        axes = axes_with_marks(self.figure, plot)
         y_ticks = _ticks(plot.y, axes.get_ylim(), 5)
         names = {at: _wrapped(name, 0.42 * self.width) for at, name in y_ticks.items()}
         margin = plot.margin or Axis()
         asides = {at: _wrapped(name, 0.36 * self.width) for at, name in margin.ticks.items()}
         height = max(
-            _POINTS_A_PIXEL * plot.height, *(plot.height_for(each, _LINE + 0.5) for each in (names, asides))
+            POINTS_A_PIXEL * plot.height, *(plot.height_for(each, _LINE + 0.5) for each in (names, asides))
         )
         y_title = _wrapped(plot.y.title, height)
         shades = next((each.shades for each in plot.marks if isinstance(each, Dots)), None)
@@ -189,13 +126,13 @@ class Sheet:
         scale_title = _wrapped(plot.legend, height) if scale else []
 
         left = _GAP + (len(y_title) * _LINE + _GAP) * bool(y_title) + _widest(names) + _TICK + 2
-        beside = max(_widest(asides), _width(margin.title))
+        beside = max(_widest(asides), text_width(margin.title))
         if scale:
-            beside = 5 * _GAP + max(map(_width, scale.values())) + len(scale_title) * _LINE
+            beside = 5 * _GAP + max(map(text_width, scale.values())) + len(scale_title) * _LINE
         across = self.width - left - 2 * _GAP - beside
         x_ticks = _ticks(plot.x, axes.get_xlim(), 8 if plot.wide else 5, across)
         # The last number may stand out past the end of the axis.
-        overhang = 0 if plot.x.named else _width([*x_ticks.values(), ""][len(x_ticks) - 1]) / 2
+        overhang = 0 if plot.x.named else text_width([*x_ticks.values(), ""][len(x_ticks) - 1]) / 2
         across -= max(0, overhang - beside - _GAP)
 
         top = (_GAP if scale else self._legend(plot, left)) + _GAP + _LINE * bool(margin.title)
@@ -214,7 +151,7 @@ class Sheet:
         _tick_marks(axes.xaxis, x_ticks, plot.x.named)
         bottom = self._under(axes, x_ticks, plot.x.named) + _GAP
         x_title = _wrapped(plot.x.title, self.width - 2 * _GAP)
-        half = widest(x_title, _width) / 2 + _GAP
+        half = widest(x_title, text_width) / 2 + _GAP
         middle = min(max(left + across / 2, half), self.width - half)
         self._write(x_title, middle, bottom + len(x_title) * _LINE / 2)
         return bottom + len(x_title) * _LINE
@@ -223,7 +160,7 @@ class Sheet:
         """Write the ticks of the x axis, upright if a name is wider than its column. Returns their bottom."""
         left, top, across, height = self._frames[axes]
         room = across / len(ticks) - 3 if named else across
-        upright = any(_width(word) > room for name in ticks.values() for word in name.split())
+        upright = any(text_width(word) > room for name in ticks.values() for word in name.split())
         names = {at: _wrapped(name, self.width if upright else room) for at, name in ticks.items()}
         top += height + _TICK + 1
         for at, lines in names.items():
@@ -238,16 +175,18 @@ class Sheet:
         handle, room = 16, self.width - 2 * _GAP
         title = _wrapped(plot.legend, room)
         entries = [(mark, _wrapped(mark.name, room - handle)) for mark in plot.key]
-        longest = max([widest(title, _width), *(handle + widest(lines, _width) for _, lines in entries)])
+        longest = max(
+            [widest(title, text_width), *(handle + widest(lines, text_width) for _, lines in entries)]
+        )
         x = start = min(indent, self.width - _GAP - longest)
         self._write(title, x, _GAP + len(title) * _LINE / 2, 0)
         top = bottom = _GAP + len(title) * _LINE
         for mark, lines in entries:
-            width = handle + widest(lines, _width)
+            width = handle + widest(lines, text_width)
             if x > start and (title or x + width > self.width - _GAP):
                 x, top = start, bottom
             y = top + len(lines) * _LINE / 2
-            self.figure.add_artist(_handle(mark, x, y, handle - _GAP)).set_transform(self._points)
+            self.figure.add_artist(legend_handle(mark, x, y, handle - _GAP)).set_transform(self._points)
             self._write(lines, x + handle, y, 0)
             x, bottom = x + width + 2.5 * _GAP, max(bottom, top + len(lines) * _LINE + 1)
         return bottom
@@ -273,7 +212,7 @@ class Sheet:
     def _cell_texts(self, texts: np.ndarray, left: float, top: float, across: float, height: float) -> None:
         """Where the cells are too small for their numbers, the shades stand alone."""
         down, across = height / texts.shape[0], across / texts.shape[1]
-        if all(_width(word) < across - 1 for text in texts.flat for word in text.split()):
+        if all(text_width(word) < across - 1 for text in texts.flat for word in text.split()):
             for (row, column), text in np.ndenumerate(texts):
                 self._write(
                     _wrapped(text, across - 1), left + (column + 0.5) * across, top + (row + 0.5) * down
@@ -281,7 +220,7 @@ class Sheet:
 
 
 def _widest(labels: dict[float, list[TextLine]]) -> float:
-    return max((widest(lines, _width) for lines in labels.values()), default=0)
+    return max((widest(lines, text_width) for lines in labels.values()), default=0)
 
 
 def _share(axis: TickedAxis, value: float) -> float:
@@ -298,7 +237,7 @@ def _ticks(axis: Axis, span: tuple[float, float], most: int, room: float = np.in
     for fewer in range(1, most + 1):
         ticks = dict(list(axis.ticks.items())[::fewer]) or _round_numbers(axis, span, most + 1 - fewer)
         apart = np.diff(scaled(list(ticks))).min(initial=np.inf) / np.ptp(scaled(span))
-        if apart * room > max(map(_width, ticks.values()), default=0) + 2 * _GAP:
+        if apart * room > max(map(text_width, ticks.values()), default=0) + 2 * _GAP:
             break
     return ticks
 
@@ -322,59 +261,3 @@ def _tick_marks(axis: TickedAxis, ticks: dict[float, str], named: bool) -> None:
     axis.set_ticks([] if named else np.clip(list(ticks), low, high))
     axis.set_ticks([], minor=True)
     axis.set_tick_params(length=_TICK, width=0.6, label1On=False)
-
-
-def _axes_with_marks(figure: Figure, plot: Plot) -> Axes:
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.set(xscale="log" if plot.x.log else "linear")
-    for layer, mark in enumerate(plot.marks):
-        _draw(axes, mark, {"alpha": mark.opacity, "zorder": 1 + layer / len(plot.marks)})
-    axes.set(xlim=plot.x.span or axes.get_xlim(), ylim=plot.y.span or axes.get_ylim())
-    axes.spines["left"].set_visible(not plot.y.named)
-    axes.spines["bottom"].set_visible(not plot.x.named)
-    return axes
-
-
-def _draw(axes: Axes, mark: Mark, look: dict[str, Any]) -> None:
-    colour = mark.colour
-    match mark:
-        case Line(x, y, width, dotted):
-            axes.plot(x, y, ":" if dotted else "-", color=colour, lw=_POINTS_A_PIXEL * width, **look)
-        case Rule(x):
-            axes.axvline(x, linestyle=":", color=colour, lw=0.9, **look)
-        case Dots(x, y, size, diamond, _, shades):
-            look |= {"color": colour} if shades is None else {"c": shades}
-            area = (_POINTS_A_PIXEL * size) ** 2 / (1 + diamond)
-            axes.scatter(x, y, area, marker="D" if diamond else "o", linewidths=0, **look)
-        case Band(x, low, high):
-            axes.fill_between(x, low, high, color=colour, lw=0, **look)
-        case Bars(at, start, end, thickness, upright):
-            (axes.bar if upright else axes.barh)(
-                at, end - start, thickness, start, color=colour, lw=0, **look
-            )
-            # Upright bars stand on the axis, but others need room on both sides.
-            axes.use_sticky_edges = upright
-        case Whiskers(at, low, high, width, upright):
-            along, across = np.c_[low, high, low * np.nan].ravel(), np.repeat(at, 3)
-            look |= {"lw": _POINTS_A_PIXEL * width, "mew": _POINTS_A_PIXEL * width, "markersize": 3.5}
-            places = (across, along, "_-") if upright else (along, across, "|-")
-            axes.plot(*places, color=colour, **look)
-        case Cells(values, _, span):
-            edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
-            scale = LinearSegmentedColormap.from_list("", CELL_COLOURS)
-            axes.pcolormesh(*edges, values, cmap=scale, norm=Normalize(*span), edgecolors="white", lw=1)
-
-
-def _handle(mark: Mark, x: float, y: float, length: float) -> Line2D:
-    if isinstance(mark, Line):
-        return Line2D([x, x + length], [y, y], color=mark.colour, lw=1.5)
-    shape, size = ("o", 4.5) if isinstance(mark, Dots) else ("s", 6.5)
-    return Line2D(
-        [x + length / 2],
-        [y],
-        marker=shape,
-        markersize=size,
-        markeredgewidth=0,
-        color=mark.colour,
-        alpha=mark.opacity,
-    )

@@ -41,7 +41,8 @@ def figures_zip(results: Results) -> bytes:
 
 
 def _files(results: Results) -> Iterator[tuple[str, bytes]]:
-    from hypertab.report.on_paper import Sheet, journal_style
+    from hypertab.report.on_paper import Sheet
+    from hypertab.report.paper_fonts import journal_style
 
     captions = []
     for name, chart in named_charts(results).items():

@@ -23,7 +23,8 @@ from PIL import Image
 from hypertab import InputError
 from hypertab.report import plots
 from hypertab.report.lettering import Italicised, wrapped
-from hypertab.report.on_paper import Sheet, journal_style
+from hypertab.report.on_paper import Sheet
+from hypertab.report.paper_fonts import journal_style
 from hypertab.report.plots import Series
 from hypertab.report.sections import named_charts
 from hypertab.runs.figure_files import figures_zip, write_figures
@@ -81,7 +82,7 @@ def test_awkward_labels_are_whole_and_apart(name):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"confounders": ("age",), "covariates": ("sex",)},
+        {"confounders": ("age",), "panel": True, "subgroups": ("sex",), "prevalence": 0.007},
         {"target": "sequencing_run", "study": "none"},
         {"target": "bmi", "study": "none", "permutations": 3, "learning_curve": True},
     ],

@@ -12,6 +12,7 @@ from hypertab.design.preparation import prepare
 from hypertab.evaluation.explain.taxon_tables import differential_table
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import curves
+from hypertab.evaluation.stats.inference import subject_bootstrap, wilson
 from hypertab.evaluation.stats.roc_bands import roc_band
 from hypertab.report import performance, vote_charts
 from hypertab.report.blocks import Chart, Note, Table
@@ -93,6 +94,18 @@ def test_curves_with_ties_agree_with_scikit_learn(results):
     )
     precision, recall, _ = precision_recall_curve(*sides)
     assert curves.mean_precision(one_fold, "ridge", 1)[-1] == precision[recall == 1].max()
+
+
+@pytest.mark.parametrize("specificity", [0.5, 0.9, 0.99])
+def test_the_interval_of_a_sensitivity_is_that_of_a_plain_bootstrap(results, specificity):
+    rows, predicted = results.pooled("ridge")
+    predicted = np.random.default_rng(0).normal(predicted, 0.4).round(1)
+    positive, groups = results.dataset.y[rows] == 1, results.dataset.groups[rows]
+    plain = subject_bootstrap(
+        lambda own: curves.caught(positive[own], predicted[own, 1], specificity), groups
+    )
+    found = curves.sensitivity_of(results.dataset, rows, predicted, 1, specificity)
+    assert found == plain.widened_to(wilson(plain.value, 40))
 
 
 def band_of(results, times=1):

@@ -1,14 +1,17 @@
 """Curves and counts over the held-out predictions of one model."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from hypertab.design.dataset import Dataset
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import metrics
-from hypertab.evaluation.stats.inference import Estimate, subject_bootstrap, wilson
+from hypertab.evaluation.stats.inference import ALPHA, Estimate, wilson
 
 GRID = np.linspace(0, 1, 201)
 _CALIBRATION_BINS = 8
+_BOOTSTRAPS = 500
 
 
 def scored_folds(
@@ -80,7 +83,9 @@ def caught(positive: np.ndarray, scores: np.ndarray, specificity: float) -> floa
     cases, others = scores[positive], np.sort(scores[~positive])
     if not len(cases) or not len(others):
         return np.nan
-    return float((cases > others[int(np.ceil(round(specificity * len(others), 6))) - 1]).mean())
+    return np.count_nonzero(cases > others[int(np.ceil(round(specificity * len(others), 6))) - 1]) / len(
+        cases
+    )
 
 
 def sensitivity_at(results: Results, model: str, code: int, specificity: float) -> Estimate:
@@ -91,6 +96,33 @@ def sensitivity_of(
     dataset: Dataset, rows: np.ndarray, predicted: np.ndarray, code: int, specificity: float
 ) -> Estimate:
     positive, scores, groups = dataset.y[rows] == code, predicted[:, code], dataset.groups[rows]
-    drawn = subject_bootstrap(lambda own: caught(positive[own], scores[own], specificity), groups)
+    value, (subjects, subject_of) = (
+        caught(positive, scores, specificity),
+        np.unique(groups, return_inverse=True),
+    )
+    drawn = Estimate(value, np.nan, np.nan)
+    if not np.isnan(value) and len(subjects) >= 5:
+        redrawn = _caught_in_each(_draws(len(subjects))[:, subject_of], positive, scores, specificity)
+        drawn = Estimate(value, *np.quantile(redrawn, [ALPHA / 2, 1 - ALPHA / 2]))
     # The bootstrap allows for the uncertain cut-off, but closes up when every case is caught.
     return drawn.widened_to(wilson(drawn.value, len(np.unique(groups[positive]))))
+
+
+@lru_cache(maxsize=1)
+def _draws(subjects: int) -> np.ndarray:
+    """(bootstraps, subjects): how often each is drawn."""
+    chances = np.full(subjects, 1 / subjects)
+    return np.random.default_rng(0).multinomial(subjects, chances, _BOOTSTRAPS).astype(np.uint8)
+
+
+def _caught_in_each(
+    times: np.ndarray, positive: np.ndarray, scores: np.ndarray, specificity: float
+) -> np.ndarray:
+    """`caught` in all bootstraps at once, since one by one they would take half of a report's time."""
+    others = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
+    cleared, cases = times[:, others].cumsum(axis=1, dtype=np.int32), times[:, positive]
+    needed = np.ceil(np.round(specificity * cleared[:, -1:], 6))
+    cut_offs = scores[others][(cleared >= needed).argmax(axis=1)]
+    found, drawn = (cases * (scores[positive] > cut_offs[:, None])).sum(axis=1), cases.sum(axis=1)
+    both = (drawn > 0) & (cleared[:, -1] > 0)
+    return found[both] / drawn[both]
