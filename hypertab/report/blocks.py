@@ -16,7 +16,7 @@ class Note:
     text: str
     tone: Literal["plain", "good", "caution"] = "plain"
     stress: str = ""
-    """A part of the text that may be shown large."""
+    """The part of the text that is a result, and may be shown large. Such a note is never folded away."""
 
 
 @dataclass(frozen=True, eq=False)

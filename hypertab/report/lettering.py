@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 Measure = Callable[[str], float]
 """The width of some text."""
-_PIECES = re.compile(r"\n|[^\s_/]+[_/]*|[_/]+")
+# A line ends at a space, or after an underscore or a slash, but not inside short brackets.
+_PIECES = re.compile(r"\n|\([^()\n]{1,18}\)[.,]?|[^\s_/]+[_/]*|[_/]+")
 
 
 class Italicised(str):

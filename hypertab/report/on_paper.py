@@ -19,15 +19,7 @@ from matplotlib.patches import FancyArrow, Rectangle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from hypertab.report.drawing import (
-    INK,
-    Axis,
-    Cells,
-    Dots,
-    Drawing,
-    Flow,
-    Plot,
-)
+from hypertab.report.drawing import INK, Axis, Cells, Dots, Drawing, Flow, Plot
 from hypertab.report.lettering import TextLine, widest, wrapped
 from hypertab.report.paper_fonts import FONT_SIZE, family_for, font_for, text_width
 from hypertab.report.paper_marks import POINTS_A_PIXEL, axes_with_marks, legend_handle

@@ -67,6 +67,7 @@ def titled_spec(drawing: Drawing, title: str) -> Spec:
     spec = plotly_spec(drawing)
     layout = spec["layout"]
     layout |= {"title": {"text": label(title), "yanchor": "top", "y": 0.99}, "height": layout["height"] + 40}
+    layout["template"] = "plotly_white"
     if layout.get("showlegend"):
         layout["legend"]["y"] -= 40 / layout["height"]
     else:
@@ -214,9 +215,10 @@ def _trace(mark: Mark, plot: Plot) -> Spec:
 def _flow(flow: Flow) -> Spec:
     width = _PHONE - 10
     boxes, arrows = flow.laid_out(width, _LINE, _width)
+    height = int(boxes[-1].top + boxes[-1].height)
 
     def place(x: float, y: float) -> Spec:
-        return {"xref": "paper", "yref": "paper", "x": 0.5, "y": 1, "xshift": x - width / 2, "yshift": -y}
+        return {"xref": "paper", "yref": "paper", "x": 0.5, "xshift": x - width / 2, "y": 1 - y / height}
 
     notes = [
         place(box.left, box.top)
@@ -226,14 +228,21 @@ def _flow(flow: Flow) -> Spec:
     ]
     notes += [
         place(*end)
-        | {"text": "", "ax": start[0] - end[0], "ay": start[1] - end[1]}
+        | {
+            "text": " ",
+            "width": 1,
+            "height": 1,
+            "borderpad": 0,
+            "ax": start[0] - end[0],
+            "ay": start[1] - end[1],
+        }
         | {"arrowhead": 2, "arrowwidth": 1.2, "arrowcolor": GREY}
         for start, end in arrows
     ]
     hidden = {"visible": False, "fixedrange": True}
     layout = {
         "annotations": notes,
-        "height": int(boxes[-1].top + boxes[-1].height) + 20,
+        "height": height + 20,
         "margin": {"l": 0, "r": 0, "t": 10, "b": 10},
         **{"xaxis": hidden, "yaxis": hidden},
     }

@@ -33,12 +33,11 @@ def headline_chart(results: Results) -> list[Block]:
     else:
         chart = performance.calls_chart(results, best)
     against = ", each class against the rest" * (2 < len(classes) <= _MOST_CURVES)
-    tried = len(results.ranking)
-    picked = f" It is the best of {tried} models by these same samples, which flatters it a little." * (
-        tried > 1
-    )
+    reading = chart.reading
+    if (tried := len(results.ranking)) > 1:
+        reading += f" It is the best of {tried} models by these same samples, which flatters it a little."
     title = f"{label(best)} on held-out samples{against}"
-    return [replace(chart, name="headline", title=title, reading=chart.reading + picked, half_width=True)]
+    return [replace(chart, name="headline", title=title, reading=reading, half_width=True)]
 
 
 def leading_taxa(results: Results) -> list[Block]:
@@ -50,8 +49,5 @@ def leading_taxa(results: Results) -> list[Block]:
             some = f"The first {_TAXA} of {len(named)} that" if len(named) > _TAXA else "Only these"
             reading = f"{some} stand out from noise. That shows a link, not a cause."
             return [Table(f"What {label(model)} relies on most", frame, reading, half_width=True)]
-    return [
-        taxon_charts.leading_note(
-            results, next(filter(results.beats_chance, results.ranking), results.ranking[0])
-        )
-    ]
+    model = next(filter(results.beats_chance, results.ranking), results.ranking[0])
+    return [taxon_charts.leading_note(results, model)]

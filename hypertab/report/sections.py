@@ -51,9 +51,9 @@ def _parted_verdict(results: Results) -> tuple[list[Block], list[Block]]:
 def _opening(results: Results) -> tuple[list[Block], list[Block]]:
     """The first screen, and what is folded under it."""
     visible, details = _parted_verdict(results)
-    return visible + guarded(lambda: headline_chart(results)) + guarded(
-        lambda: leading_taxa(results)
-    ), details
+    visible += guarded(lambda: headline_chart(results))
+    visible += guarded(lambda: leading_taxa(results))
+    return visible, details
 
 
 def not_yet_said(blocks: Iterable[Block], before: Iterable[Block]) -> list[Block]:

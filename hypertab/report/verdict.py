@@ -165,7 +165,8 @@ def permutation_note(results: Results) -> Note | None:
         return None
     return Note(
         f"Permutation test: {label(results.settings.lead_model)} did as well on {test.as_good} of "
-        f"{len(test.shuffled)} shuffles of the outcome as on the true one ({p_text(test.p_value)})."
+        f"{len(test.shuffled)} shuffles of the outcome as on the true one ({p_text(test.p_value)}).",
+        "caution" if results.has_signal and test.p_value >= ALPHA else "plain",
     )
 
 
@@ -177,5 +178,6 @@ def borrowing_note(results: Results) -> Note | None:
     judged = "no detectable difference" if p_value >= ALPHA else "a gain" if gain.value > 0 else "a loss"
     return Note(
         f"Borrowing from the other studies changed the {score_name(results)} of {label(model)} by "
-        f"{gain:+.3f}: {judged} ({p_text(p_value)})."
+        f"{gain:+.3f}: {judged} ({p_text(p_value)}).",
+        stress=judged,
     )

@@ -49,6 +49,12 @@ def test_the_first_screen_has_the_answer_the_score_every_caution_one_figure_and_
     )
 
 
+def test_a_permutation_test_that_disagrees_is_not_folded_away():
+    results = evaluate(simulated(40, effect=2), explain=False, permutations=3)
+    assert results.has_signal
+    assert any("Permutation test" in text for text in texts(first_screen(results), "caution"))
+
+
 def test_each_warning_is_said_once(results):
     sections = report_sections(results)
     # That paragraph is pasted into a paper, where it stands alone.
