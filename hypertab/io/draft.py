@@ -26,6 +26,8 @@ class Hints:
     requested: frozenset[str]
     among_others: bool = False
     """There are more tables, so this one may be a blank."""
+    nested: bool | None = None
+    """What most of the other samples' files show of `Draft.nested`."""
 
 
 class Unusable(str):
@@ -144,6 +146,8 @@ def without_id(name: str, taxon_id: str) -> str:
 
 def made_unique(names: Sequence[str]) -> list[str]:
     """Number the second and later uses of a name."""
+    if not repeated(names):
+        return list(names)
     taken, uses, unique = set(names), Counter[str](), []
     for name in names:
         uses[name] += 1

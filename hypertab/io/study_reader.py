@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from hypertab.io.assemble.sample_ids import loose
 from hypertab.io.assemble.table_steps import read_one_table
 from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft, Hints, repeated
-from hypertab.io.formats.wide_table import UNORIENTED
 from hypertab.io.infer.file_roles import Roles, assign_roles
 from hypertab.io.size_limits import within_memory
 from hypertab.io.source import Inputs, Source, open_sources
@@ -61,10 +61,10 @@ def load_study(
     """
     study = build_study(*open_sources(paths, metadata, options.id_column), options, columns)
     if "orientation" in study.questions:
-        doubt = next(text for text in study.warnings if UNORIENTED in text).partition(UNORIENTED)[0]
         raise InputError(
-            f"{doubt}{UNORIENTED} Give --orientation samples-in-rows or --orientation samples-in-columns "
-            "(in Python, orientation=), or add the metadata."
+            "Nothing in the files says whether the samples are the table's rows or its columns. They may be "
+            f"{examples(study.table.index)}, or {examples(study.table.columns)}. Give --orientation "
+            "samples-in-rows or --orientation samples-in-columns (in Python, orientation=)."
         )
     return study
 
@@ -158,20 +158,26 @@ def _read_tables(roles: Roles, options: ReadOptions, requested: frozenset[str]) 
     # Pipelines often give each sample a folder, with a file of the same name in each.
     stems = study_names(owners) if len({owner.stem for owner in owners}) == 1 else [s.stem for s in owners]
 
-    def read(at: int, rank: str | None) -> Draft:
-        chosen = options.model_copy(update={"rank": rank})
-        hints = Hints(chosen, stems[at], samples, features, described, requested, len(owners) > 1)
-        return read_one_table(
-            roles.tables[at][1], hints, own_taxonomies(owners[at], owners, roles.taxonomies)
+    def read(at: int, rank: str | None = options.rank, nested: bool | None = None) -> Draft:
+        chosen, own = (
+            options.model_copy(update={"rank": rank}),
+            own_taxonomies(owners[at], owners, roles.taxonomies),
         )
+        hints = Hints(chosen, stems[at], samples, features, described, requested, len(owners) > 1, nested)
+        return read_one_table(roles.tables[at][1], hints, own)
 
-    drafts = [read(at, options.rank) for at in range(len(owners))]
-    # A sample with few reads may stop short of the rank that the others reach.
+    drafts = [read(at) for at in range(len(owners))]
+    # A sample with few reads may not show how its clades are counted, or stop short of the others' rank.
+    votes = [draft.nested for draft in drafts if draft.nested is not None and len(draft.samples) == 1]
+    nested = mode(votes) if votes else None
+    drafts = [
+        read(at, nested=nested) if votes and d.nested is (not nested) else d for at, d in enumerate(drafts)
+    ]
     stacked = {at: level_of(draft.rank) for at, draft in enumerate(drafts) if draft.stacked and draft.rank}
     finest = max(stacked, key=stacked.__getitem__, default=0)
     for at, level in stacked.items():
         if level < stacked[finest]:
-            drafts[at] = read(at, drafts[finest].rank)
+            drafts[at] = read(at, drafts[finest].rank, nested)
     return drafts
 
 
@@ -187,7 +193,7 @@ def _read_added(
     (source, table), taxonomies = roles.tables[0], roles.taxonomies
     features = frozenset(feature for _, _, taxonomy in taxonomies for feature in taxonomy)
     samples, described = [frozenset(map(loose, main.samples))], frozenset(main.fields)
-    own = ReadOptions(units=options.added_units.get(name))
+    own = ReadOptions(units=options.added_units.get(name), trained_on=options.trained_on)
     draft = read_one_table(
         table, Hints(own, source.stem, samples, features, described, requested), taxonomies
     )

@@ -354,6 +354,11 @@ def test_a_model_that_knows_no_ids_matches_by_name_or_number(load):
     assert match_features(["4", "9"], {}, list(new.table), new.lineages) == {"Dorea": "4"}
 
 
+def test_a_model_trained_on_pooled_namesakes_gets_them_pooled(load):
+    files = bracken(("Bacillus", 1, 5), ("Dorea", 4, 1)), bracken(("Bacillus", 2, 6), ("Dorea", 4, 1))
+    assert load(*files, trained_on=("Bacillus", "Bacillus (taxon 1)")).table["Bacillus"].tolist() == [5, 6]
+
+
 def test_bracken_files_of_two_ranks_are_refused(load):
     with pytest.raises(
         InputError, match=r"file0\.txt is at the genus level and file1\.txt is at the species"
@@ -453,3 +458,41 @@ def test_reported_cases(shared, case, samples, total):
     found = describe(load_study(sorted((shared / "cases" / case).iterdir())))
     assert (found["samples"], found["features"], found["warnings"]) == (samples, 20, [])
     assert (found["total"], found.get("matched", samples)) == (pytest.approx(total, rel=1e-5), samples)
+
+
+def test_a_model_trained_on_all_ranks_gets_them_all(saved):
+    trained_on = ("Bacteria", "Nigrota", "Albella", *NAMES)
+    table = read_table(saved(WRITERS["taxpasta"](DIRECT)), trained_on=trained_on)
+    np.testing.assert_array_equal(table, DIRECT @ INSIDE)
+
+
+def test_ids_that_pandas_wrote_as_fractions(load):
+    study = load(
+        bracken(("Oldella", "3.0", 7), ("Dorea", "4.0", 1)), bracken(("Newella", 3, 8), ("Dorea", 4, 2))
+    )
+    assert study.table.to_dict("list") == {"Oldella": [7, 8], "Dorea": [1, 2]}
+
+
+def test_a_shallow_sample_is_counted_as_the_others_are(saved):
+    direct = DIRECT.copy()
+    direct[0] = [9 if at in (2, 4) else 0 for at in range(len(TREE))]
+    files = each_sample(
+        ".tsv",
+        lambda _: [("taxonomy_id", "name", "rank", "count")],
+        lambda _, at, c, d: (*TREE[at][3:], TREE[at][2], d),
+    )
+    assert read_table(saved(files(direct))).sum(axis=1).tolist() == direct[:, 2:].sum(axis=1).tolist()
+
+
+def test_other_numbers_about_a_taxon_are_no_samples(load):
+    study = load(
+        "taxid,name,parent_taxid,genome size,Total,a,b\n4,Dorea,9,4000,3,1,2\n5,Blautia,9,3000,7,3,4\n"
+    )
+    assert study.table.to_dict("index") == {"a": {"Dorea": 1, "Blautia": 3}, "b": {"Dorea": 2, "Blautia": 4}}
+
+
+def test_a_profiler_s_table_as_a_data_frame(saved):
+    (path,) = saved(WRITERS["taxpasta"](DIRECT))
+    for index in (None, "taxonomy_id"):
+        frame = pd.read_csv(path, sep="\t", index_col=index)
+        pd.testing.assert_frame_equal(read_table(frame), read_table(path))

@@ -70,6 +70,7 @@ def phyloseq(counts, taxa_are_rows=True):
         samples,
         group=vector([1, 2] * 5 + [NA, 1], {"levels": vector(["β-case", "control"])}),
         age=vector([*range(30, 41), NA]),
+        arm=vector([1, 2, 3] * 4, {"levels": vector(["1", "2", "3"])}),
         smoker=vector([True, False] * 6),
         day=vector([19_000.0] * 12, {"class": vector(["Date"])}),
     )
@@ -90,7 +91,8 @@ def phyloseq(counts, taxa_are_rows=True):
 def test_a_phyloseq_object_with_its_metadata_and_taxonomy(load, counts, same, save, taxa_are_rows):
     study = load(save(phyloseq(counts, taxa_are_rows)))
     same(study, counts)
-    assert study.metadata.loc["gut-l"].tolist() == ["β-case", "30", "TRUE", "2022-01-08"]
+    assert study.metadata.loc["gut-l"].tolist() == ["β-case", "30", "1", "TRUE", "2022-01-08"]
+    assert [study.columns[name].kind for name in ("age", "arm")] == ["number", "category"]
     assert (study.metadata.loc["gut-b", "group"], study.metadata.loc["gut-a", "age"]) == ("", "")
     assert parse_lineage(study.lineages["OTU_2"]) == ("Bacteria", "", "", "", "", "GOTU 2", "")
 

@@ -159,10 +159,8 @@ def merge(tables: Mapping[str, Draft]) -> Draft:
         merged.warnings += [label + note for note in draft.warnings]
         merged.costs += [label + note for note in draft.costs if not profiles]
         merged.questions += draft.questions
-        offered = len(merged.choices.get("rank", ()))
-        merged.choices |= {
-            name: values for name, values in draft.choices.items() if name != "rank" or len(values) > offered
-        }
+        for name, values in draft.choices.items():
+            merged.choices[name] = max(values, merged.choices.get(name, ()), key=len)
         merged.declared |= draft.declared
     for setting in ("orientation", "rank", "cutoff", "sheet"):
         found = {getattr(draft, setting) for draft in filled}
@@ -199,10 +197,9 @@ def merge(tables: Mapping[str, Draft]) -> Draft:
 
 def _check_alike(merged: Draft, drafts: Sequence[Draft], profiles: bool) -> None:
     """A model would tell such samples apart by how they were profiled."""
-    ranks = {
-        level_of(draft.rank): f"{draft.name} is at the {draft.rank} level" for draft in drafts if draft.rank
-    }
-    if len(ranks) > 1:
+    stated = [draft for draft in drafts if draft.levels or draft.stacked or draft.format == "MetaPhlAn"]
+    ranks = {level_of(each.rank): f"{each.name} is at the {each.rank} level" for each in stated if each.rank}
+    if len(ranks) > 1 and all(draft.rank for draft in stated):
         raise InputError(
             f"The files are at different ranks, so they cannot be merged: {listed(ranks.values())}. Profile "
             "all samples at one rank or, if the files have lineages, choose one (--rank)."
@@ -224,9 +221,9 @@ def _report_profiles(merged: Draft, drafts: Sequence[Draft], filled: Sequence[Dr
     kind = "" if merged.format == "table" else f" ({merged.format})"
     rank = f" Used the {merged.rank} level (--rank)." if merged.rank else ""
     merged.notes.insert(0, f"Read each file{kind} as one sample. The values are {merged.units}.{rank}")
-    shared = set.intersection(*(set(draft.notes) for draft in filled)) - set(merged.notes)
-    merged.notes += [note for note in filled[0].notes if note in shared and "cover" not in note]
     report_coverage(merged)
+    shared = set.intersection(*(set(draft.notes) for draft in filled)) - set(merged.notes)
+    merged.notes += [note for note in filled[0].notes if note in shared and len(filled) > 1]
     if blanks := [draft.name for draft in drafts if not draft.features]:
         merged.warn(
             f"Nothing was classified{f' as far as the {merged.rank} level' if merged.rank else ''} in "

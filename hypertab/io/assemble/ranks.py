@@ -151,6 +151,9 @@ def level_of(rank: str) -> int:
 
 
 def pick_stacked_rank(draft: Draft, hints: Hints, bookkeeping: np.ndarray) -> None:
+    # A model that was trained on several ranks together needs them all.
+    if len({draft.levels[name] for name in hints.options.trained_on if name in draft.levels}) > 2:
+        return
     if not (stack := _stack_by_rank_column(draft) if draft.levels else _stack_by_names(draft)):
         return
     (levels, parents, classified), everything, wanted = stack, len(draft.features), hints.options.rank

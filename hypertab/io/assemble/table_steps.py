@@ -33,12 +33,17 @@ def read_one_table(table: Table, hints: Hints, taxonomies: Taxonomies) -> Draft:
         draft.notes.append(f"The orientation set does not apply: {draft.format} files have only one.")
 
     humann.drop_parts(draft)
+    if draft.nested is None and len(draft.samples) == 1:
+        draft.nested = hints.nested
     ranks.pick_stacked_rank(draft, hints, ranks.drop_bookkeeping(draft, hints))
     if not draft.features:
         if not hints.among_others:
             raise InputError(f"{draft.name} names no taxon: nothing was classified.")
         return draft
     draft.name_taxa()
+    # A model that knows both "X" and "X (taxon 7)" was trained on files that were matched by name.
+    namesakes = {name.partition(" (taxon ")[0] for name in options.trained_on if " (taxon " in name}
+    draft.taxon_ids = draft.taxon_ids if namesakes.isdisjoint(options.trained_on) else {}
     if draft.format == "MetaPhlAn" and draft.units != "numeric" and draft.values.sum(axis=1).max() <= 101:
         draft.units = options.units or "proportions"
     elif draft.units == "abundances" and draft.unclassified is not None and draft.format != "HUMAnN":

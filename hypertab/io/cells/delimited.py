@@ -27,7 +27,9 @@ _LONGEST_CELL_LINES = 50
 # Arrow is quick on each cell but pays for each column, so csv is quicker on fewer rows than this.
 _ARROW_ROWS = 200
 # A Kraken report has no header. Its lines are known by their shape, with or without the minimizers.
-_REPORT_LINE = re.compile(r"[\d.,]+(?:\t\d+\t\d+){1,2}\t(?:[URDKPCOFGS-]\d*|no rank)\t\d+\t.*[a-z].*")
+_REPORT_LINE = re.compile(
+    r"[\d.,Ee+-]+(?:\t\d[\d., ]*\t\d[\d., ]*){1,2}\t(?:[URDKPCOFGS-]\d*|no rank)\t[\d.]+\t.*[^\W\d].*"
+)
 _MARKED = re.compile(r'[" ]*[#`]').match
 
 

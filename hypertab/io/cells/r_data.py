@@ -71,13 +71,13 @@ def texts(item: RObject | None) -> list[str]:
 
 
 def vector(item: RObject) -> pd.Series:
-    """Factors and dates become text, and NA is missing."""
+    """A factor is a category, a date is text, and NA is missing."""
     own = attributes(item)
     if item.info.type == RObjectType.STR:
         return pd.Series([_text(each) for each in item.value], dtype=str)
     values = pd.Series(item.value)
     if "levels" in own:
-        return values.map(dict(enumerate(texts(own["levels"]), 1)))
+        return values.map(dict(enumerate(texts(own["levels"]), 1))).astype("category")
     if unit := next(filter(None, map({"Date": "D", "POSIXct": "s"}.get, texts(own.get("class")))), None):
         return pd.to_datetime(values, unit=unit).astype(str)
     return values.map({True: "TRUE", False: "FALSE"}) if item.info.type == RObjectType.LGL else values

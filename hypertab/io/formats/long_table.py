@@ -20,11 +20,9 @@ def long_columns(grid: Grid) -> list[int]:
     sample, taxa = grid.find(*sorted(names.SAMPLE_ID), "samplefile", "file", "filename"), Taxa(grid)
     if sample is None or taxa.name is None:
         return []
-    # A sample sheet may have a count of reads and the host's species; a blank may have a single line.
-    varies = len(set(taxa.labels)) > 1 or not taxa.stated
-    is_long = (varies and repeated(grid.column(sample))) or (
-        grid.keys[sample] == "samplefile" and taxa.code is None
-    )
+    # A sample sheet may have a count of reads and the host's species. sylph may list a single genome.
+    varies = len(set(taxa.labels)) > 1 if taxa.stated else grid.keys[sample] in names.SAMPLE_ID
+    is_long = (varies and repeated(grid.column(sample))) or grid.keys[taxa.name] == "genomefile"
     return [sample, taxa.name, value] if is_long else []
 
 
@@ -38,7 +36,8 @@ def read_long(grid: Grid, _: Hints) -> Draft:
     require_names(grid, dict(zip(lines.tolist(), ids[lines], strict=True)), {}, "sample ID")
     rows, samples = pd.factorize(ids[lines])
     # Several strains or mOTUs may share an ID, which then tells only their namesakes apart.
-    for identity in (np.where(codes == "", labels, codes), labels + "\t" + codes):
+    for by_id in (True, False):
+        identity = np.where(codes == "", labels, codes) if by_id else labels + "\t" + codes
         columns, features = pd.factorize(identity[lines])
         if not (again := pd.Index(rows * len(features) + columns).duplicated()).any():
             break

@@ -12,12 +12,14 @@ from hypertab.io.formats.data_frame import FrameGrid
 from hypertab.io.formats.taxonomy_table import prefixed
 from hypertab.io.infer import name_clues as names
 from hypertab.io.size_limits import MAX_PARSED_BYTES, check_shape, check_size
+from hypertab.metadata.kinds import Declared
 
 if TYPE_CHECKING:
     from rdata.parser import RObject
 
 SIGNATURE = rb"(?:RDX[23]\n)?X\n\0\0\0[\2\3]"
 _DAMAGE = (AssertionError, LookupError, TypeError, AttributeError, OverflowError)
+_MOST_LEVELS = 12
 _CURE = "Save the phyloseq object alone, with saveRDS, or export its tables with write.csv."
 
 
@@ -70,6 +72,9 @@ def _read_phyloseq(name: str, title: str, slots: dict[str, "RObject"]) -> Draft:
     if metadata is not None:
         grid = FrameGrid(name, metadata.set_axis(metadata.index.astype(str)).reindex(samples), indexed=False)
         draft.fields = {column: grid.column(at) for at, column in enumerate(made_unique(grid.header))}
+        # R also makes a factor of measurements that have one stray word among them.
+        factors = metadata.select_dtypes("category").nunique()
+        draft.declared = dict.fromkeys(factors.index[factors <= _MOST_LEVELS], Declared("category"))
     if taxonomy is not None:
         draft.add_lineages(zip(features, _lineages(taxonomy.reindex(features).fillna("")), strict=True))
     return draft

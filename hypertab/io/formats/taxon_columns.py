@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,7 +20,7 @@ _LEVEL_OF_CODE = {rank[0]: level for level, rank in enumerate(RANKS)} | {"d": 0}
 _DOMAINS = {"d", "domain", "superkingdom"}
 _UNRANKED = -1
 
-Path = Sequence[tuple[int, str]]
+Path = tuple[tuple[int, str], ...]
 
 
 class Taxa:
@@ -41,15 +41,19 @@ class Taxa:
 
     @cached_property
     def ids(self) -> list[str]:
-        cells = [""] * len(self.grid.rows) if self.id is None else self.grid.column(self.id)
-        return [cell if cell.isdigit() else "" for cell in cells]
+        return [cell if cell.isdigit() else "" for cell in self._written(self.id)]
+
+    def _written(self, column: int | None) -> list[str]:
+        cells = [""] * len(self.grid.rows) if column is None else self.grid.column(column)
+        # pandas makes 7.0 of the ID 7 where another is missing.
+        return [cell.removesuffix(".0") for cell in cells] if column == self.id else cells
 
     @cached_property
     def labels(self) -> list[str]:
         """A line without a name, such as Emu's last, goes by its ID."""
-        assert self.name is not None
-        spare = self.grid.column(self.name if self.id is None else self.id)
-        pairs = zip(self.grid.column(self.name), spare, strict=True)
+        if self.id is None:
+            return self._written(self.name)
+        pairs = zip(self._written(self.name), self._written(self.id), strict=True)
         return ["unclassified" if id_ == "0" and name in ("", "0") else name or id_ for name, id_ in pairs]
 
     @cached_property
@@ -83,7 +87,7 @@ class Taxa:
         def path(lineage: str, stated: str) -> Path:
             steps = [step.strip() for step in re.split("[;|>]", lineage.replace("\u00a0", " "))]
             if stated and stated.count(";") + 1 == len(steps):
-                return list(zip(_levels(stated.split(";")), steps, strict=True))
+                return tuple(zip(_levels(stated.split(";")), steps, strict=True))
             steps = [step for step in steps if step and step.lower() not in ROOTS]
             if not all(step in listed for step in steps):
                 return split_lineage(";".join(steps))
@@ -91,11 +95,11 @@ class Taxa:
             for step in steps:  # Actinobacteria is both a phylum and a class.
                 if deeper := [level for level in listed[step] if level > above]:
                     found.append((above := min(deeper), step))
-            return found
+            return tuple(found)
 
         stated = [""] * len(grid.rows) if ranks is None else grid.column(ranks)
         lines = zip(map(path, grid.column(column or 0), stated), self.levels, self.labels, strict=True)
-        return [[*above, (level, name)] for above, level, name in lines]
+        return [(*above, (level, name)) for above, level, name in lines]
 
     def _indented_paths(self) -> Iterable[Path]:
         """A Kraken report lists each taxon below its parent, and two spaces further in."""
@@ -108,9 +112,9 @@ class Taxa:
         return self._walk((depths - depths[0]).tolist()) if in_order else []
 
     def _walk(self, depths: list[int]) -> Iterator[Path]:
-        path: list[tuple[int, str]] = []
+        path: Path = ()
         for depth, level, name in zip(depths, self.levels, self.labels, strict=True):
-            path = [*path[:depth], (level, name)]
+            path = (*path[:depth], (level, name))
             yield path
 
 
@@ -128,6 +132,7 @@ def _levels(ranks: Sequence[str]) -> list[int]:
     return [known.get(rank.lower(), _UNRANKED) for rank in ranks]
 
 
+@lru_cache(maxsize=2**16)
 def _as_lineage(path: Path) -> str:
     last = path[-1][0] if path[-1][0] != _UNRANKED else len(RANKS) - 1
     ranked = {level: name for level, name in path if 0 <= level <= last}

@@ -12,7 +12,7 @@ from hypertab.io.formats.abundance_cells import read_abundances
 from hypertab.io.formats.taxon_columns import Taxa
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.orientation import describes_features
-from hypertab.io.infer.value_columns import note_choice, only_sample, paired_samples, value_column
+from hypertab.io.infer.value_columns import is_value, note_choice, only_sample, paired_samples, value_column
 from hypertab.wording import count, examples
 
 # A heading that gives the program away, and whether its clades count the reads of their members too.
@@ -31,7 +31,9 @@ def is_taxon_table(grid: Grid) -> bool:
         return False
     # Sample sheets from the archives have a taxon ID too, but the same one throughout.
     identity = grid.column(taxa.name if taxa.id is None else taxa.id)
-    if not names.SAMPLE_ID.isdisjoint(grid.keys) or 2 * len(set(identity)) <= len(identity):
+    if not (names.SAMPLE_ID | {"age", "sex", "diagnosis"}).isdisjoint(grid.keys) or 2 * len(
+        set(identity)
+    ) <= len(identity):
         return False
     columns = _numeric_columns(grid, taxa)
     return only_sample(grid, columns) is not None or (taxa.stated and bool(columns))
@@ -48,7 +50,8 @@ def read_taxon_table(grid: Grid, hints: Hints) -> Draft:
     if (value := only_sample(grid, columns)) is not None:
         samples = {value: hints.stem}
     else:
-        samples = paired_samples(grid.header, columns, alone=True) or {at: grid.header[at] for at in columns}
+        named = {at: grid.header[at] for at in columns if not (grid.header[at] and is_value(grid.header[at]))}
+        samples = paired_samples(grid.header, columns, alone=True) or named
     worded = grid.text_rows.tolist()
     described = [row for row in grid.rows if worded[row] or taxa.labels[row] in hints.requested]
     described = [row for row in described if not taxa.ids[row] and value is None]

@@ -33,10 +33,11 @@ def lineages_of_rows(grid: Grid, id_column: int | None) -> list[str] | None:
     ranks = rank_columns(grid)
     if not ranks:
         return _lowest_levels(grid)
-    levels = [
-        [prefixed(level, "" if cell.lower() in MISSING else cell) for cell in grid.column(column)]
-        for column, level in sorted(ranks.items(), key=lambda item: item[1])
-    ]
+    levels = []
+    for column, level in sorted(ranks.items(), key=lambda item: item[1]):
+        cells = grid.column(column)
+        written = {cell: prefixed(level, "" if cell.lower() in MISSING else cell) for cell in set(cells)}
+        levels.append(map(written.__getitem__, cells))
     return [";".join(row) for row in zip(*levels, strict=True)]
 
 

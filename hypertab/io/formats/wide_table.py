@@ -12,8 +12,6 @@ from hypertab.io.infer.orientation import Axes, find_axes
 from hypertab.reading_options import Orientation
 from hypertab.wording import count, examples
 
-UNORIENTED = "says whether the samples are its rows or its columns."
-
 
 def read_wide(grid: Grid, hints: Hints, orientation: Orientation | None = None) -> Draft:
     axes = find_axes(grid, hints, orientation or hints.options.orientation)
@@ -27,7 +25,7 @@ def read_wide(grid: Grid, hints: Hints, orientation: Orientation | None = None) 
     if not axes.settled:
         draft.questions.append("orientation")
         draft.warn(
-            f"Nothing in {grid.name} {UNORIENTED} Took them to be "
+            f"Nothing in {grid.name} says whether the samples are its rows or its columns. Took them to be "
             f"{examples(draft.samples)}. If those are features, change the orientation (--orientation)."
         )
     titles = made_unique([axes.labels[at] or "unnamed" for at in described])

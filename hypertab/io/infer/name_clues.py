@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from hypertab.taxonomy import RANKS, split_lineage
 from hypertab.wording import plain_name as key
@@ -25,7 +26,8 @@ FEATURE_ID = _words(
 TAXON_ID = ("taxonomyid", "taxid", "taxonid")
 ANY_ID = _words("id ids index name names rownames rowname x unnamed0 identifier") | {""}
 LINEAGE = _words(
-    "taxonomy taxon taxa lineage consensuslineage consensustaxonomy classification taxonomicclassification"
+    "taxonomy tax taxon taxa lineage consensuslineage consensustaxonomy classification "
+    "taxonomicclassification"
 )
 _ID_HEADING = SAMPLE_ID | FEATURE_ID | ANY_ID | LINEAGE
 _NUMBERED_THINGS = _words("subject patient participant mouse animal code barcode number run taxid")
@@ -153,6 +155,7 @@ def may_join_codes(name: str) -> bool:
     return is_feature(name) or bool(coded and not is_metadata(name))
 
 
+@lru_cache(maxsize=2**16)  # a file for each sample repeats its taxa
 def is_total(name: str) -> bool:
     return len(name) < 24 and not name[-1:].isdigit() and bool(_TOTAL.fullmatch(key(name)))
 

@@ -10,7 +10,6 @@ from hypertab.wording import count, quoted
 
 _PROBE_CELLS = 200_000
 _SPARSE = 0.3
-_MOST_MEASUREMENTS = 200
 
 
 def probe(values: np.ndarray) -> np.ndarray:
@@ -51,11 +50,14 @@ def find_units(values: np.ndarray, of_taxa: bool, has_ids: bool = True) -> Units
 
 
 def are_measurements(values: np.ndarray) -> bool:
-    """Whether whole numbers are scores, or amounts such as glucose. Counts vary by more than their mean."""
-    if len(values) < 5 or values.shape[1] > _MOST_MEASUREMENTS:
-        return False
+    """Whether whole numbers are scores, or amounts such as glucose.
+
+    Microbes are often absent, and their counts vary by more than their mean.
+    """
     large = pd.DataFrame(probe(values)).loc[:, lambda frame: frame.max() > 10]
-    return large.empty or (large.std() / large.mean()).median() < 0.75
+    if len(values) < 5 or large.empty:
+        return len(values) >= 5
+    return (large == 0).mean(axis=None) < 0.05 or (large.std() / large.mean()).median() < 0.75
 
 
 def check_values(draft: Draft) -> None:

@@ -9,50 +9,21 @@ from hypertab.io.draft import Draft
 from hypertab.io.infer.name_clues import key
 from hypertab.wording import quoted, words_in
 
-# Best first. Reads go before percentages and fractions, which are rounded and lose the rare taxa.
-_VALUES = [
-    "newestreads",
-    "cladereads",
-    "abundance",
-    "relativeabundance",
-    "taxonomicabundance",
-    "count",
-    "counts",
-    "reads",
-    "readcount",
-    "readcounts",
-    "numreads",
-    "value",
-    "frequency",
-    "estimatedcounts",
-    "relabundance",
-    "relabund",
-    "percent",
-    "percentage",
-    "fraction",
-    "proportion",
-    "unnamedsample",
-]
+# Both are best first. Reads go before percentages and fractions, which are rounded and lose the rare taxa.
+_VALUES = words_in(
+    "newestreads cladereads abundance relativeabundance taxonomicabundance count counts reads readcount "
+    "readcounts numreads value frequency estimatedcounts relabundance relabund percent percentage fraction "
+    "proportion unnamedsample"
+)
+_ENDINGS = words_in(
+    "num all cladereads reads count counts abundance taxonreads lvl frac fraction percent pct"
+)
+_ENDED = re.compile(rf"(?i)(.+?)[ _.-]({'|'.join(_ENDINGS)}|(?:clade|taxon)[ _]reads)(\W*%\W*)?")
 _OTHER_VALUES = re.compile(
     r"|perc|(?:tax|taxon|added|krakenassigned|fractiontotal|numunique|unique|direct)reads|sequenceabundance"
+    r"|genomesize|.*taxid"
 )
 _QUALITY = {"cov", "coverage", "ani", "kmer", "kmers", "minimizers", "dup", "score", "size", "error", "depth"}
-_ENDINGS = [
-    "num",
-    "all",
-    "cladereads",
-    "reads",
-    "count",
-    "counts",
-    "abundance",
-    "taxonreads",
-    "lvl",
-    "frac",
-    "fraction",
-    "percent",
-    "pct",
-]
-_ENDED = re.compile(rf"(?i)(.+?)[ _.-]({'|'.join(_ENDINGS)})(\W*%\W*)?")
 _NEVER_A_NAME = ("num", "cladereads", "taxonreads", "frac")
 
 
@@ -82,7 +53,7 @@ def paired_samples(header: Sequence[str], columns: Sequence[int], alone: bool = 
     groups: dict[str, dict[int, str]] = defaultdict(dict)
     for at in columns:
         if found := _ENDED.fullmatch(header[at]):
-            groups[found[2].lower() + ("%" if found[3] else "")][at] = found[1]
+            groups[key(found[2]) + ("%" if found[3] else "")][at] = found[1]
     if 2 * sum(map(len, groups.values())) < len(columns):
         return {}
     samples = {frozenset(group.values()) for group in groups.values()}
