@@ -188,8 +188,11 @@ def _by_arrow(rows: list[str], delimiter: str, width: int) -> pa.Array:
     from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
     types = dict.fromkeys(map(str, range(width)), pa.string())
+    text = stacked((row, "\n") for row in rows).buffers()[2]
+    # Arrow's reader aborts the process if memory runs out, so the room that it needs is asked for first.
+    np.empty(2 * (text.size + 4 * width * len(rows)), np.uint8)
     table = read_csv(
-        stacked((row, "\n") for row in rows).buffers()[2],
+        text,
         ReadOptions(use_threads=False, block_size=max(2**21, 2000 * width), column_names=list(types)),
         ParseOptions(delimiter=delimiter),
         ConvertOptions(check_utf8=False, column_types=types),
