@@ -7,8 +7,10 @@ from hypertab.ui.navigation import PAGES
 from hypertab.ui.runs.current_run import follow_link
 from hypertab.ui.server.access import gate
 from hypertab.ui.server.browser_keys import BrowserKeys
+from hypertab.ui.server.detours import Detours
 from hypertab.ui.server.lifespan import lifespan, serving_page
 from hypertab.ui.server.streamlit_internals import check_streamlit
+from hypertab.ui.state import keeping_tab
 
 
 def main() -> None:
@@ -16,11 +18,10 @@ def main() -> None:
     page = st.navigation(
         [st.Page(page.script, title=page.title, url_path=name) for name, page in PAGES.items()]
     )
-    with serving_page():
-        gate()
+    with serving_page(), keeping_tab(gate(), page.url_path):
         follow_link()
         page.run()
 
 
 check_streamlit()
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(BrowserKeys)])
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(Detours), Middleware(BrowserKeys)])

@@ -8,14 +8,11 @@ from hypertab.runs.new_samples import reading_for
 from hypertab.runs.safe_files import csv_bytes
 from hypertab.ui import state
 from hypertab.ui.load.examples import NEW_SAMPLES, is_example_study
-from hypertab.ui.load.upload_box import read_uploads
-from hypertab.ui.runs.current_run import is_owner
-from hypertab.ui.runs.new_sample_controls import outcome_controls, reading_controls
-from hypertab.ui.runs.run_sections import choose_model, open_run
+from hypertab.ui.runs.new_sample_controls import outcome_controls, read_uploads, reading_controls
+from hypertab.ui.runs.run_sections import choose_model, is_owner, open_run
 from hypertab.ui.widgets import literal, plain_errors, show
 
-st.title("Predict new samples")
-folder, results = open_run()
+folder, results = open_run("Predict new samples", with_partial=False)
 if not is_owner():
     st.info("This run was shared for reading. Only its owner can use its models.")
     st.stop()

@@ -8,11 +8,19 @@ from hypertab.report.source_charts import sources
 from hypertab.report.studies import studies
 from hypertab.report.verdict import verdict
 from hypertab.ui.navigation import next_button
-from hypertab.ui.runs.run_sections import choose_class, choose_model, downloads, open_run, section
+from hypertab.ui.runs.run_again import run_again_button
+from hypertab.ui.runs.run_sections import (
+    choose_class,
+    choose_model,
+    downloads,
+    is_owner,
+    open_run,
+    remembered,
+    section,
+)
 from hypertab.ui.widgets import one_of
 
-st.title("Results")
-folder, results = open_run()
+folder, results = open_run("Results")
 settings = results.settings
 section(verdict, results)
 with st.container(horizontal=True):
@@ -20,6 +28,8 @@ with st.container(horizontal=True):
         "explain", "Next: which taxa?" if results.dataset.units != "numeric" else "Next: which features?"
     )
     st.download_button("Download the report", folder.report_file.read_bytes, "report.html", on_click="ignore")
+    if is_owner():
+        run_again_button(folder.path.name)
 
 
 def class_and_specificity() -> tuple[tuple[int, ...], float]:
@@ -27,7 +37,15 @@ def class_and_specificity() -> tuple[tuple[int, ...], float]:
     if not results.dataset.classes:
         return (), settings.specificity
     code = choose_class(results)
-    percent = st.slider("Specificity", 1, 99, round(100 * settings.specificity), format="%d%%", width=320)
+    percent = st.slider(
+        "Specificity",
+        1,
+        99,
+        round(100 * settings.specificity),
+        format="%d%%",
+        width=320,
+        **remembered("specificity"),
+    )
     return (code,), percent / 100
 
 

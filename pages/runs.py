@@ -1,6 +1,7 @@
-import streamlit as st
-
+from hypertab.ui.heading import heading
 from hypertab.ui.runs.run_list import run_list
+from hypertab.ui.runs.study_list import study_list
 
-st.title("Runs")
+heading("Runs")
 run_list()
+study_list("Loaded studies")

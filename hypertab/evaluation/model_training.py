@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 from hypertab.design.dataset import Dataset, Inputs
 from hypertab.design.sources import COVARIATES
 from hypertab.models.held_out import fit_with_groups
-from hypertab.models.registry import make_model
+from hypertab.models.registry import load_libraries, make_model
 from hypertab.models.sources.combination import combination_in, combined
 from hypertab.models.sources.covariate_model import covariate_model
 from hypertab.preprocessing.covariates import WithCovariates
@@ -100,9 +100,9 @@ def _for_all_classes(model: Any, known: np.ndarray, classes: int) -> np.ndarray:
 
 
 @contextmanager
-def one_thread(model: str | None) -> Iterator[None]:
+def one_thread(model: str | None, training: bool = True) -> Iterator[None]:
     """Small fits are quickest on one thread, and their rounding then depends on no core count."""
-    with _thread_pools(model).limit(limits=1):
+    with _thread_pools(model, training).limit(limits=1):
         torch = sys.modules.get("torch")
         if torch is None:
             yield
@@ -116,8 +116,8 @@ def one_thread(model: str | None) -> Iterator[None]:
 
 
 @cache
-def _thread_pools(model: str | None) -> ThreadpoolController:
+def _thread_pools(model: str | None, training: bool) -> ThreadpoolController:
     # Only libraries that are loaded can be found; this also keeps their import out of the fit's time.
     if model:
-        make_model(model)
+        load_libraries(model, training)
     return ThreadpoolController()

@@ -24,6 +24,7 @@ class Policy(BaseModel):
     require_verified_email: bool = True
 
     storage_gb: PositiveFloat = 20
+    study_days: PositiveFloat = 30
     table_gb: PositiveFloat = 2
     run_core_hours: PositiveFloat = 100
     run_memory_gb: PositiveFloat = 0.75 * psutil.virtual_memory().total / GB
@@ -62,13 +63,17 @@ class Instance:
     def database(self) -> Path:
         return self.path / "instance.sqlite"
 
+    @property
+    def studies(self) -> Path:
+        return self.path / "studies"
+
     def run_path(self, run_id: str) -> Path:
         return self.path / "runs" / run_id
 
     def make_folders(self) -> None:
         """Closed to the machine's other users, even inside a data folder that is open to them."""
         try:
-            for folder in (self.path, self.path / "runs"):
+            for folder in (self.path, self.path / "runs", self.studies):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from hypertab.errors import InputError
 from hypertab.hosting.instance import GB, Policy
+from hypertab.hosting.study_shelf import Shelf
+from hypertab.wording import readable_number
 
 if TYPE_CHECKING:
     from hypertab.design.dataset import Dataset
@@ -12,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def size_text(size: float) -> str:
-    return f"{size / GB:.3g} GB" if size >= GB else f"{size / 1e6:.1f} MB"
+    if size >= GB:
+        return f"{readable_number(size / GB)} GB"
+    return f"{size / 1e6:.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"
 
 
 def check_run_size(dataset: "Dataset", settings: "Settings", policy: Policy) -> None:
@@ -26,21 +30,23 @@ def check_run_size(dataset: "Dataset", settings: "Settings", policy: Policy) -> 
         )
     if (hours := expected_core_seconds(dataset, settings) / 3600) > policy.run_core_hours:
         raise InputError(
-            f"This run would take about {hours:.3g} hours on one core, and the limit here is "
+            f"This run would take about {readable_number(hours)} hours on one core, and the limit here is "
             f"{policy.run_core_hours:g}. Choose fewer models, repeats or shuffles, or have run_core_hours "
             "raised in instance.toml."
         )
 
 
-def stored_bytes(database: sqlite3.Connection, owner: str, apart_from: str = "") -> int:
+def stored_bytes(database: sqlite3.Connection, shelf: Shelf, apart_from: str = "") -> int:
+    """Of a person's runs and studies."""
     query = "SELECT total(size) FROM runs WHERE owner = ? AND state != 'deleted' AND id != ?"
-    return int(database.execute(query, (owner, apart_from)).fetchone()[0])
+    return int(database.execute(query, (shelf.owner, apart_from)).fetchone()[0]) + shelf.size()
 
 
-def check_storage(database: sqlite3.Connection, owner: str, run_id: str, size: int, policy: Policy) -> None:
-    """Refuse to let this run take `size` bytes, if its owner has no room for them."""
-    if (needed := stored_bytes(database, owner, apart_from=run_id) + size) > policy.storage_gb * GB:
+def check_storage(database: sqlite3.Connection, shelf: Shelf, size: int, run_id: str = "") -> None:
+    """Refuse `size` more bytes, or to let this run take that many, if the shelf's owner has no room."""
+    limit = shelf.instance.policy().storage_gb * GB
+    if (needed := stored_bytes(database, shelf, apart_from=run_id) + size) > limit:
         raise InputError(
-            f"With this run, your runs take {size_text(needed)}, and each person may store "
-            f"{size_text(policy.storage_gb * GB)}. Delete some on the Runs page, then try again."
+            f"With this, your runs and studies take {size_text(needed)}, and each person may store "
+            f"{size_text(limit)}. Delete some on the Runs page, then try again."
         )

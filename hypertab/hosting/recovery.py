@@ -35,8 +35,8 @@ def issue_token(instance: Instance, workspace_id: str) -> str:
     return token
 
 
-def redeem(workspace: Workspace, token: str) -> None:
-    """Move the lost workspace's runs into this one, so that its old key no longer opens them."""
+def redeem(workspace: Workspace, token: str) -> tuple[int, int]:
+    """Move the lost workspace's runs and studies here, out of its old key's reach, and count them."""
     with writing(workspace.instance) as database:
         lost = database.execute(
             "SELECT id FROM workspaces WHERE recovery = ? AND recovery_expires > ?",
@@ -46,8 +46,10 @@ def redeem(workspace: Workspace, token: str) -> None:
             raise InputError("This recovery link has been used, or has expired. Ask for a new one.")
         workspace.enrol(database)
         database.execute("DELETE FROM visits WHERE workspace = ?", (lost["id"],))
+        runs = select_runs(database, "owner = ? AND state != 'deleted'", lost["id"])
         database.execute("UPDATE runs SET owner = ? WHERE owner = ?", (workspace.id, lost["id"]))
         database.execute("UPDATE workspaces SET recovery = NULL WHERE id = ?", (lost["id"],))
+        return len(runs), Workspace(workspace.instance, lost["id"]).shelf.hand_over(workspace.shelf)
 
 
 def _check_used(instance: Instance) -> None:

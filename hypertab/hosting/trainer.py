@@ -141,10 +141,10 @@ def _load_models() -> None:
     import skbio.stats.composition  # noqa: F401
 
     import hypertab.runs.pool  # noqa: F401
-    from hypertab.models.registry import DEFAULT_MODELS, make_model
+    from hypertab.models.registry import DEFAULT_MODELS, load_libraries
 
     for name in DEFAULT_MODELS:
-        make_model(name)
+        load_libraries(name)
 
 
 def _train(order: Order, warm: int, pipe: Connection) -> Report:

@@ -14,6 +14,7 @@ from hypertab.hosting import queue, quotas
 from hypertab.hosting.instance import GB, Instance, Policy
 from hypertab.hosting.launcher import app_is_open, worker_lock
 from hypertab.hosting.store import Run, State, folder_size, reading
+from hypertab.hosting.study_shelf import Shelf, remove_expired
 from hypertab.hosting.trainer import Order, Report, Trainer
 
 _POLL_SECONDS = 0.1
@@ -32,9 +33,12 @@ class Worker:
 
     def work(self) -> None:
         queue.requeue_interrupted(self.instance)
+        expiry_due = _every(3600)
         try:
             while self.instance.database.exists():
                 queue.purge(self.instance)
+                if expiry_due():
+                    remove_expired(self.instance)
                 policy = self.instance.policy()
                 if self.trainer is not None and not self.trainer.is_alive():
                     self._stop_trainer()
@@ -93,7 +97,7 @@ class Worker:
             if storage_due():
                 size = folder_size(self.instance.run_path(run.id))
                 with reading(self.instance) as database:
-                    quotas.check_storage(database, run.owner, run.id, size, policy)
+                    quotas.check_storage(database, Shelf(self.instance, run.owner), size, run.id)
             overdue = time.monotonic() - started > turn and report.seconds_left > turn / 2
             if overdue and queue.others_wait(self.instance, run):
                 break

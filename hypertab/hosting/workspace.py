@@ -5,6 +5,7 @@ import secrets
 import shutil
 import sqlite3
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,9 @@ from filelock import Timeout
 from hypertab.errors import InputError
 from hypertab.hosting import queue, quotas
 from hypertab.hosting.instance import Instance
+from hypertab.hosting.run_names import NAME_LENGTH, default_name, one_line, unused_name
 from hypertab.hosting.store import Run, folder_size, reading, select_runs, writing
+from hypertab.hosting.study_shelf import NoSuchStudyError, SavedStudy, Shelf, read_study
 from hypertab.runs.processes import folder_lock
 
 if TYPE_CHECKING:
@@ -23,7 +26,10 @@ if TYPE_CHECKING:
     from hypertab.runs.folder import RunFolder
     from hypertab.settings import Settings
 
-NAME_LENGTH = 120
+_INPUTS = "inputs"
+# Its files or, for a run that did not keep them, its data and settings.
+_STUDY_PARTS = ("files", "dataset", "settings.json")
+_RUNS_TO_REUSE = 3
 _OWNED = "owner = ? AND state != 'deleted'"
 _SHARED = "share IN (SELECT share FROM visits WHERE workspace = ?)"
 
@@ -33,6 +39,14 @@ class NoSuchRunError(InputError):
 
     def __init__(self) -> None:
         super().__init__("That run is not available: it was deleted, or it is not shared with you.")
+
+
+class LostRunError(InputError):
+    def __init__(self, run_id: str) -> None:
+        super().__init__(
+            f"This run's folder, runs/{run_id}, is missing from the data folder. Restore it from a backup, "
+            "or delete the run and train again."
+        )
 
 
 def digest(*parts: str) -> str:
@@ -64,17 +78,55 @@ class Workspace:
         with reading(self.instance) as database:
             return self._readable(database, run_id)
 
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.instance, self.id)
+
+    def is_lost(self, run: Run) -> bool:
+        return run.state != "saving" and not (self.instance.run_path(run.id) / "settings.json").exists()
+
     def folder(self, run_id: str) -> "RunFolder":
         from hypertab.runs.folder import RunFolder
 
-        return RunFolder(self.instance.run_path(self.run(run_id).id))
+        if self.is_lost(run := self.run(run_id)):
+            raise LostRunError(run.id)
+        return RunFolder(self.instance.run_path(run.id))
+
+    def inputs(self, run_id: str) -> SavedStudy | None:
+        """The study as it was when the run started. Runs of version 0.2 and earlier did not keep it."""
+        with suppress(NoSuchStudyError):
+            return read_study(self.instance.run_path(self.run(run_id).id) / _INPUTS)
+        return None
+
+    def take_up(self, run_id: str) -> str:
+        """Make a study of a run's files and choices, and return its ID."""
+        from hypertab.runs.stored_study import choices_in
+
+        with reading(self.instance) as database:
+            run = self._owned(database, run_id)
+        folder, saved, study_id = self.folder(run_id), self.inputs(run_id), self.shelf.new_id()
+        source = folder.path if saved is None else folder.path / _INPUTS
+        parts = [part for name in _STUDY_PARTS if (part := source / name).exists()]
+        if saved is None:
+            options = folder.settings().reading.model_dump(mode="json", exclude_defaults=True)
+            saved = SavedStudy(name=run.name, reading=options, choices=choices_in(folder.settings()))
+        self.check_room_for(sum(map(folder_size, parts)))
+        self.instance.make_folders()
+        _copy(parts, self.shelf.path(study_id))
+        self.shelf.save(study_id, saved.model_copy(update={"runs": [run_id]}), {})
+        return study_id
+
+    def check_room_for(self, size: int) -> None:
+        with writing(self.instance) as database:
+            quotas.check_storage(database, self.shelf, size)
+            self.enrol(database)
 
     def owns(self, run: Run) -> bool:
         return run.owner == self.id
 
     def stored_bytes(self) -> int:
         with reading(self.instance) as database:
-            return quotas.stored_bytes(database, self.id)
+            return quotas.stored_bytes(database, self.shelf)
 
     def places(self) -> dict[str, int]:
         """The place of each of their queued runs; 1 starts next."""
@@ -82,23 +134,36 @@ class Workspace:
             line = queue.waiting(database)
         return {run.id: place for place, run in enumerate(line, start=1) if self.owns(run)}
 
-    def submit(self, dataset: "Dataset", settings: "Settings") -> str:
-        """Queue a run and return its ID. The same data and settings lead to the same run."""
+    def submit(self, dataset: "Dataset", settings: "Settings", study_id: str | None = None) -> str:
+        """Queue a run and return its ID. The same data and settings lead to the same run.
+
+        The run keeps a copy of the study that it is made from, and takes over fits of that study's runs.
+        """
         from hypertab.runs.dataset_files import fingerprint
         from hypertab.runs.folder import RunFolder
+        from hypertab.runs.reuse import reuse_fits
 
         identity, policy = fingerprint(dataset, settings), self.instance.policy()
         with reading(self.instance) as database:
             earlier = select_runs(database, f"{_OWNED} AND fingerprint = ?", self.id, identity)
-        if earlier and earlier[0].state != "saving":
+        if earlier and self.is_lost(earlier[0]):
+            self.delete(earlier[0].id)
+        elif earlier and earlier[0].state != "saving":
             self.resume(earlier[0].id)
             return earlier[0].id
         quotas.check_run_size(dataset, settings, policy)
-        run_id = self._reserve(identity, _default_name(dataset, settings), dataset.nbytes)
+        saved = self.shelf.read(study_id) if study_id else SavedStudy()
+        size = dataset.nbytes + (folder_size(self.shelf.path(study_id)) if study_id else 0)
+        run_id = self._reserve(identity, default_name(dataset, settings, saved.name), size)
         path = self.instance.run_path(run_id)
         try:
             with folder_lock(path, timeout=-1):
-                RunFolder.create(path, dataset, settings)
+                folder = RunFolder.create(path, dataset, settings)
+                if study_id:
+                    _copy(self.shelf.path(study_id).glob("[!.]*"), path / _INPUTS)
+                for other in saved.runs[-_RUNS_TO_REUSE:]:
+                    with suppress(InputError):  # deleted or damaged: its fits are made again
+                        reuse_fits(self.folder(other), folder)
         except Exception:
             self.delete(run_id)
             raise
@@ -116,7 +181,7 @@ class Workspace:
             if same := [run for run in own if run.fingerprint == identity]:
                 return same[0].id
             queue.check_room(database, self.id, policy)
-            quotas.check_storage(database, self.id, run_id, size, policy)
+            quotas.check_storage(database, self.shelf, size, run_id)
             self.enrol(database)
             database.execute(
                 "INSERT INTO runs (id, owner, name, fingerprint, state, created, queued, size) "
@@ -142,14 +207,14 @@ class Workspace:
         with writing(self.instance) as database:
             if (run := self._owned(database, run_id)).state in ("cancelled", "failed"):
                 queue.check_room(database, self.id, policy)
-                quotas.check_storage(database, self.id, run.id, run.size, policy)
+                quotas.check_storage(database, self.shelf, run.size, run.id)
                 database.execute(
                     "UPDATE runs SET state = 'queued', queued = ?, message = '', crashes = 0 WHERE id = ?",
                     (time.time(), run_id),
                 )
 
     def rename(self, run_id: str, name: str) -> None:
-        name = _one_line(name)
+        name = one_line(name)
         if not 0 < len(name) <= NAME_LENGTH:
             raise InputError(f"A run's name needs 1 to {NAME_LENGTH} characters.")
         with writing(self.instance) as database:
@@ -194,12 +259,12 @@ class Workspace:
             self._visit(database, run)
         return run.id
 
-    def last_open(self) -> str | None:
+    def last_open(self, since: float = 0) -> str | None:
         with reading(self.instance) as database:
             row = database.execute(
                 "SELECT run FROM visits JOIN runs ON run = id WHERE workspace = ? AND state != 'deleted' "
-                "AND (owner = workspace OR runs.share = visits.share) ORDER BY opened DESC",
-                (self.id,),
+                "AND (owner = workspace OR runs.share = visits.share) AND opened > ? ORDER BY opened DESC",
+                (self.id, since),
             ).fetchone()
         return row["run"] if row else None
 
@@ -213,22 +278,16 @@ class Workspace:
         return _only(select_runs(database, f"id = ? AND {_OWNED}", run_id, self.id))
 
 
+def _copy(parts: Iterable[Path], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for part in parts:
+        if part.is_dir():
+            shutil.copytree(part, folder / part.name, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(part, folder / part.name)
+
+
 def _only(runs: list[Run]) -> Run:
     if not runs:
         raise NoSuchRunError
     return runs[0]
-
-
-def _one_line(text: str) -> str:
-    """Without control characters, which would act on the terminal that lists the runs."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-
-
-def _default_name(dataset: "Dataset", settings: "Settings") -> str:
-    source = f" in {Path(dataset.files[0][0]).name}" if dataset.files else ""
-    return _one_line(f"{settings.target}{source}")[: NAME_LENGTH - 10]
-
-
-def unused_name(name: str, taken: set[str]) -> str:
-    candidates = (name, *(f"{name} ({number})" for number in range(2, len(taken) + 2)))
-    return next(candidate for candidate in candidates if candidate not in taken)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -18,6 +19,7 @@ _HYPERTAB = ModelSpec(
     citation="Wydmański et al., 2023",
     classifier="hypertab.models.hypertab:HyperTabClassifier",
     regressor="hypertab.models.hypertab:HyperTabRegressor",
+    trains_with="hypertab.models.hypertab.ensemble_fitting",
     transform="views",
     search_space={
         "n_masks": Range(10, 200),
@@ -202,6 +204,12 @@ def model_spec(name: str) -> ModelSpec:
     if base == name:
         return spec
     return replace(spec, label=f"{spec.label} on HyperTab's features", transform="views", colour="#8C8C8C")
+
+
+def load_libraries(name: str, training: bool = True) -> None:
+    make_model(name)
+    if training and (module := model_spec(name).trains_with):
+        import_module(module)
 
 
 def transform_for(name: str, transform: str = "auto", units: str = "abundances") -> str:

@@ -31,6 +31,8 @@ class ModelSpec:
     # Named, not imported, so that listing the models loads no library.
     classifier: str
     regressor: str
+    # A module that only its fit imports, since it loads a heavy library.
+    trains_with: str = ""
     # A library whose own saved form the estimator keeps as bytes. Its version is checked on loading.
     opaque_library: str = ""
     transform: TransformName

@@ -8,7 +8,7 @@ from filelock import Timeout
 
 from hypertab.design.dataset import Dataset
 from hypertab.errors import InputError
-from hypertab.evaluation.fit_plan import plan_fits
+from hypertab.evaluation.fit_plan import Fit, plan_fits
 from hypertab.evaluation.fit_result import FitKey, FitResult
 from hypertab.evaluation.run_results import Results
 from hypertab.runs.exports import write_results
@@ -90,7 +90,7 @@ def _all_fits(
 
     real_per_expected, first = 1 / jobs, None
     on_progress(Progress(len(fits), len(plan), 1 - left / whole, left * real_per_expected))
-    for result in run_fits(dataset, settings, missing, jobs, scheduler):
+    for result in run_fits(dataset, settings, _in_order(missing, expected), jobs, scheduler):
         folder.save_fit(result)
         fits[result.key], left = replace(result, model=None), max(0.0, left - expected[result.key])
         first = first or (time.monotonic(), left)
@@ -98,3 +98,17 @@ def _all_fits(
             real_per_expected = (time.monotonic() - first[0]) / made
         on_progress(Progress(len(fits), len(plan), 1 - left / whole, left * real_per_expected))
     return fits
+
+
+def _in_order(fits: list[Fit], seconds: dict[FitKey, float]) -> list[Fit]:
+    """HyperTab's folds first, then each model's from the quickest on, so that scores can be shown early.
+
+    The other fits follow from the slowest on, so that no core is left alone with a long one at the end.
+    """
+    by_model = {key.model: each for key, each in seconds.items() if key.purpose == "main"} | {"hypertab": 0}
+    main = [fit for fit in fits if fit.key.purpose == "main"]
+    others = [fit for fit in fits if fit.key.purpose != "main"]
+    return [
+        *sorted(main, key=lambda fit: (by_model[fit.key.model], fit.key)),
+        *sorted(others, key=lambda fit: -seconds[fit.key]),
+    ]

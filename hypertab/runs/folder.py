@@ -157,7 +157,10 @@ class RunFolder:
     def save_fit(self, result: FitResult) -> None:
         if result.model is not None:
             write_bytes(self.model_file(result.key.model), result.model)
-        write_bytes(self.path / "fits" / f"{result.key.name}.safetensors", fit_bytes(result))
+        write_bytes(self.fit_file(result.key), fit_bytes(result))
+
+    def fit_file(self, key: FitKey) -> Path:
+        return self.path / "fits" / f"{key.name}.safetensors"
 
     def stored_fits(self, pattern: str = "*") -> dict[FitKey, FitResult]:
         """Each is known by what it holds, and not by its file's name."""

@@ -32,8 +32,12 @@ def next_button(page: str, label: str) -> None:
         go_to(page)
 
 
+def link(page: str, label: str = "") -> None:
+    st.page_link(PAGES[page].script, label=label or f"Go to {PAGES[page].title.split('. ')[-1]}")
+
+
 def needs(page: str, why: str) -> NoReturn:
-    """End a page that was opened too early, with a link to the step that comes first."""
+    """End a page that has nothing to show, with a link to the step that comes first."""
     st.info(why)
-    st.page_link(PAGES[page].script, label=f"Go to {PAGES[page].title.split('. ')[-1]}")
+    link(page)
     st.stop()

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from hypertab.errors import InputError, RunError
+from hypertab.ui import navigation
 
 if TYPE_CHECKING:
     from hypertab.report.blocks import Block, Chart
@@ -34,13 +35,21 @@ def without_flags(message: object) -> str:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
-    """Show bad input as its message, and end the page there."""
+def plain_errors(way_back: str = "") -> Iterator[None]:
+    """Show bad input as its message, with a link to any page that can mend it, and end the page there."""
     try:
         yield
     except (InputError, RunError) as error:
         st.error(without_flags(error))
+        if way_back:
+            navigation.link(way_back)
         st.stop()
+
+
+def bound(key: str, shown: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+    """A widget's key and callback. It gets its value each time: Streamlit forgets widgets off the page."""
+    st.session_state[key] = shown
+    return {"key": key, "on_change": lambda: change(st.session_state[key])}
 
 
 def show(blocks: Iterable["Block"]) -> None:

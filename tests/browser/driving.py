@@ -1,5 +1,6 @@
 """Starting the app, and using it as a visitor does."""
 
+import copy
 import os
 import socket
 import subprocess
@@ -70,7 +71,9 @@ class Visitor:
             viewport={"width": 1366, "height": 800}, color_scheme=theme, **options
         )
         self.context.set_default_timeout(PATIENCE)
-        self.context.route(lambda address: urlparse(address).hostname != "127.0.0.1", self._refuse)
+        self.context.route(
+            lambda address: urlparse(address).hostname not in ("127.0.0.1", "localhost"), self._refuse
+        )
         self.page = self.context.new_page()
 
     def _refuse(self, route):
@@ -82,6 +85,12 @@ class Visitor:
 
     def __exit__(self, *_):
         self.context.close()
+
+    def new_tab(self, path=""):
+        tab = copy.copy(self)
+        tab.page = self.context.new_page()
+        tab.open(path)
+        return tab
 
     def open(self, path=""):
         self.page.goto(f"{self.url}/{path}")
@@ -134,6 +143,23 @@ class Visitor:
 
     def upload(self, *paths):
         self.page.locator("input[type=file]").first.set_input_files(paths)
+        self.settle()
+
+    def on_file(self, name, action):
+        """Press Replace or Remove on a file's line."""
+        line = self.page.locator('[class*="st-key-file-"]', has_text=name).last
+        line.get_by_role("button", name=action).click()
+        self.settle()
+
+    def replace(self, name, path):
+        self.on_file(name, "Replace")
+        self.page.get_by_role("dialog").locator("input[type=file]").set_input_files(path)
+        self.page.get_by_role("dialog").wait_for(state="detached")
+        self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator("h1").first.wait_for()
         self.settle()
 
     def download(self, name):

@@ -1,6 +1,7 @@
 """Workspaces and the Runs page, without sign-in."""
 
 import re
+import shutil
 
 import pytest
 
@@ -75,6 +76,7 @@ def test_sharing_is_read_only_and_can_be_taken_back(owner, visitor):
     press(owner, "Main study", "Share")
     owner.click("Make a link")
     link = owner.page.get_by_test_id("stCode").inner_text().strip().removeprefix(f"{owner.url}/")
+    owner.sees("works only on this computer")
     owner.screenshot("runs-share")
     visitor.open(link)
     visitor.sees("Run: Main study (shared with you")
@@ -89,9 +91,14 @@ def test_sharing_is_read_only_and_can_be_taken_back(owner, visitor):
     assert not re.search("Delete|Rename|Pilot", visitor.text())
     visitor.click("Open")
     visitor.sees("Download the report")
+    assert "Change and run again" not in visitor.text()
+    listing = visitor.new_tab("runs")
+    listing.sees("Main study")
 
     owner.click("Stop sharing")
     visitor.sees("That run is not available")
+    listing.sees("You have no runs yet")
+    assert "can be recovered" in listing.text()
     visitor.open(link)
     visitor.sees("That run is not available")
     assert "Main study" not in visitor.text()
@@ -108,6 +115,7 @@ def test_comparing_renaming_and_deleting(owner, workspace):
     owner.page.get_by_role("textbox", name="Name").fill("*Old* ![x](http://127.0.0.1/x.png)")
     owner.click("Save")
     owner.sees("*Old* ![x]")
+    assert "critical-difference diagram" in owner.text()
     press(owner, "*Old*", "Open")
     owner.sees("Run: *Old*")
     owner.page.reload()
@@ -128,7 +136,59 @@ def test_a_recovery_link_brings_the_runs_to_a_new_browser(visitor, workspace):
     lost.rename(run, "Found again")
     visitor.open(f"runs?recover={recovery.issue_token(lost.instance, lost.id)}")
     visitor.sees("Found again")
+    assert "Recovered 1 run." in visitor.text()
     assert not lost.runs()
+
+
+def test_localhost_leads_to_the_same_runs_and_brings_its_own(visitor, workspace):
+    keys = {"127.0.0.1": new_key(), "localhost": new_key()}
+    for host, key in keys.items():
+        there = Workspace.of_browser(workspace.instance, key)
+        there.cancel(run := there.submit(*job()))
+        there.rename(run, f"Made at {host}")
+        visitor.context.add_cookies([{"name": COOKIE, "value": key, "domain": host, "path": "/"}])
+    for _ in range(2):
+        visitor.page.goto(f"{visitor.url.replace('127.0.0.1', 'localhost')}/runs")
+        visitor.sees("Made at localhost")
+        assert "Made at 127.0.0.1" in visitor.text()
+    assert "Recovered" not in visitor.text()
+
+
+def test_a_run_whose_folder_is_gone_says_so_and_can_be_deleted(visitor, workspace):
+    mine = Workspace.of_browser(workspace.instance, key := new_key())
+    mine.cancel(run := mine.submit(*job()))
+    mine.open(run)
+    shutil.rmtree(mine.folder(run).path)
+    with_key(visitor, key).open("results")
+    visitor.sees("is missing from the data folder")
+    visitor.click("Go to Runs", role="link")
+    visitor.sees("is missing from the data folder")
+    visitor.click("Delete")
+    visitor.click("Delete for good")
+    visitor.sees("You have no runs yet")
+
+
+@pytest.mark.parametrize("stored", ["simulated_format_1", "simulated_format_2"])
+def test_a_run_of_an_earlier_version_can_be_changed_and_run_again(visitor, workspace, stored, tmp_path):
+    mine = Workspace.of_browser(workspace.instance, key := new_key())
+    run = mine.submit(*job())
+    until(lambda: mine.run(run).state == "finished")
+    shutil.unpack_archive(ROOT / f"tests/runs/stored/{stored}.zip", tmp_path)
+    shutil.rmtree(path := mine.folder(run).path)
+    shutil.copytree(tmp_path / "run", path)
+    before = mine.folder(run).dataset()
+    with_key(visitor, key).open("runs")
+    visitor.click("Change and run again")
+    visitor.sees(f"{len(before.y)} samples and {len(before.features)} features")
+    visitor.screenshot(f"again-{stored}")
+    visitor.reload()
+    visitor.click("Train the models")
+    visitor.sees("Download the report")
+    after = mine.folder(mine.last_open()).dataset()
+    assert mine.last_open() != run
+    assert (after.values == before.values).all()
+    assert (after.y.tolist(), after.groups.tolist()) == (before.y.tolist(), before.groups.tolist())
+    assert (after.covariates, len(after.added)) == (before.covariates, len(before.added))
 
 
 def test_runs_wait_cancel_resume_and_outlive_the_server(browser, tmp_path):
@@ -141,7 +201,7 @@ def test_runs_wait_cancel_resume_and_outlive_the_server(browser, tmp_path):
             visitor.open()
             mine = workspace_of(visitor, instance)
             mine.open(mine.submit(*job()))
-            visitor.go("Results")
+            visitor.open("results")
             visitor.sees("number 1 in the queue")
             visitor.screenshot("runs-waiting")
             visitor.click("Cancel")

@@ -12,6 +12,7 @@ from urllib.parse import urlparse
 import pytest
 
 from hypertab.hosting.instance import Instance
+from hypertab.hosting.recovery import all_workspaces
 from hypertab.hosting.workspace import Workspace
 from hypertab.simulation import simulate_study
 from hypertab.ui.navigation import PAGES
@@ -146,12 +147,52 @@ def test_a_member_finds_their_runs_and_uploads_a_large_table(visitor, tmp_path):
     visitor.sees("Run: The member's run")
     assert b"<html" in visitor.download("Download the report")
 
+
+def test_signing_out_ends_every_tab_and_download(visitor, site):
+    sign_in(visitor, "member")
+    other = visitor.new_tab("runs")
+    other.click("Open")
+    with other.page.expect_download() as download:
+        other.click("Download the report")
+    assert b"<html" in visitor.context.request.get(download.value.url).body()
+    # With its timers stopped, this tab does not notice, and can still send a click.
+    asleep = visitor.new_tab("runs")
+    asleep.click("Delete")
+    asleep.page.evaluate("for (let timer = setInterval(() => {}, 1e6); timer; timer--) clearInterval(timer)")
+
     visitor.page.get_by_role("button", name="Sign out").click()
     visitor.page.get_by_role("button", name="End session").click()
     visitor.sees("This instance is private")
+    assert visitor.context.request.get(download.value.url).status == 404
+    other.sees("This instance is private")
+    assert "Download the report" not in other.text()
     sign_in(visitor, "guest")
     visitor.go("Runs")
     visitor.sees("You have no runs yet")
+    asleep.click("Delete for good")
+    asleep.sees("This instance is private")
+    assert "member's run" not in asleep.text()
+    assert [run.name for runs in all_workspaces(site.instance).values() for run in runs] == [
+        "The member's run"
+    ]
+
+
+def test_a_provider_that_is_down_gets_a_message_and_another_try(browser, tmp_path):
+    port = free_port()
+    addresses = {"https://hypertab.example.org": port, "https://login.example.org": free_port()}
+    (tmp_path / "instance.toml").write_text(documented("allow"))
+    (tmp_path / ".streamlit").mkdir()
+    secrets = documented("[auth]", {name: f"http://127.0.0.1:{at}" for name, at in addresses.items()})
+    (tmp_path / ".streamlit/secrets.toml").write_text(secrets)
+    command = [sys.executable, "-m", "hypertab", "app"]
+    with (
+        serving(tmp_path, port=port, command=command, cwd=tmp_path) as server,
+        Visitor(browser, server.url) as visitor,
+    ):
+        visitor.open()
+        visitor.page.get_by_role("button", name="Sign in").click()
+        visitor.sees("The sign-in service did not answer")
+        assert visitor.page.get_by_role("button", name="Sign in").is_enabled()
 
 
 def test_a_share_link_outlasts_the_sign_in_but_not_removal_from_the_list(visitor, site):

@@ -42,13 +42,13 @@ def test_a_bad_upload_keeps_what_was_loaded(visitor, file):
     visitor.sees("nothing.csv is empty")
     assert "12 samples and 5 features" in visitor.text()
     visitor.upload(file("more.csv", "sample,OTU_1,OTU_2\na,1,2\nb,![x](y.png),2\nc,1,1\n"))
+    visitor.click("Add to this study")
     visitor.sees("is not a number")
     assert "'![x](y.png)' is not a number" in visitor.text()
-    assert "Still in use: the 12 samples" in visitor.text()
     visitor.screenshot("loading-error")
-    visitor.click("more.csv")
+    visitor.on_file("more.csv", "Remove")
     visitor.sees("12 samples and 5 features")
-    visitor.click("template_counts.csv")
+    visitor.on_file("template_counts.csv", "Remove")
     visitor.sees("There is no table of abundances")
 
 
@@ -71,15 +71,16 @@ def test_an_unclear_orientation_is_asked(visitor, file):
     assert "Nothing in bare.csv says" not in visitor.text()
 
 
-def test_a_second_table_is_merged_or_takes_over(visitor, file):
+def test_a_second_table_is_merged_only_on_request(visitor, file):
     visitor.open()
     visitor.upload(COUNTS)
     visitor.sees("12 samples and 5 features")
     visitor.upload(file("lima.csv", "sample,OTU_1,OTU_2,OTU_9\na,1,2,3\nb,4,2,0\n"))
+    visitor.sees("Not used yet: lima.csv")
+    visitor.reload()
+    visitor.click("Add to this study")
     visitor.sees("14 samples and 6 features")
     assert "Merged from 2 tables" in visitor.text()
-    visitor.click("Use only the new files")
-    visitor.sees("2 samples and 3 features")
 
 
 def test_a_files_role_and_a_columns_type_are_set_by_hand(visitor, file):

@@ -50,3 +50,19 @@ def test_the_same_samples_do_not_count_as_two_studies(base, tmp_path, disguise):
     blocks = comparison([base, finished(tmp_path, disguise(dataset), settings)])
     assert "share samples" in blocks[-1].text
     assert not any(isinstance(block, Chart) for block in blocks)
+
+
+def flags(seed, columns):
+    dataset, settings = job(study=seed, models=MODELS)
+    values = (np.random.default_rng(seed).random((len(dataset.y), columns)) < 0.4).astype("float32")
+    features, samples = [f"q{number}" for number in range(columns)], job()[0].samples
+    return replace(dataset, values=values, features=features, samples=samples), settings
+
+
+@pytest.mark.parametrize("columns", [4, 80])
+def test_unrelated_tables_of_flags_share_no_samples(tmp_path, columns):
+    runs = [finished(tmp_path / str(seed), *flags(seed, columns)) for seed in (1, 2)]
+    assert isinstance(comparison(runs)[-1], Chart)
+    dataset, settings = flags(1, columns)
+    again = finished(tmp_path / "again", renamed(dataset) if columns > 4 else dataset, settings)
+    assert "share samples" in comparison([runs[0], again])[-1].text

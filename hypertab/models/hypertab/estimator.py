@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from hypertab.errors import InputError
 from hypertab.models.hypertab.encoding import Encoding
-from hypertab.models.hypertab.ensemble import Ensemble, fit_ensemble
+from hypertab.models.hypertab.ensemble import Ensemble
 from hypertab.models.hypertab.hyperparameters import Plan, aligned_plan, paper_plan
 from hypertab.models.hypertab.rank_targets import RankTargets
 from hypertab.models.hypertab.targets import Targets
@@ -87,6 +87,8 @@ class _HyperTab(BaseEstimator):
         return replace(plan, **given)
 
     def _train(self, X: np.ndarray, outcome: np.ndarray, groups: Any) -> Ensemble:
+        from hypertab.models.hypertab.ensemble_fitting import fit_ensemble
+
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         plan = self._plan(len(X), X.shape[1], len(outcome))
         check_consistent_length(X, groups)

@@ -1,12 +1,10 @@
 """The simulated examples, one click away."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from hypertab.io import ReadOptions, load_study
 from hypertab.resources import SAMPLE_DATA
 from hypertab.ui import state
+from hypertab.ui.study.open_study import OpenStudy
 
 NEW_SAMPLES = SAMPLE_DATA / "simulated_new_samples.csv"
 _STUDY = ("simulated_counts.csv", "simulated_metadata.csv")
@@ -26,7 +24,8 @@ def example_buttons() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("No data at hand?", width="content")
         for label, (names, description) in _EXAMPLES.items():
-            st.button(label, help=description, on_click=_load, args=(names, description))
+            if st.button(label, help=description):
+                _load(names, description)
 
 
 def is_example_study(files: list[tuple[str, str]]) -> bool:
@@ -34,6 +33,8 @@ def is_example_study(files: list[tuple[str, str]]) -> bool:
 
 
 def _load(names: tuple[str, ...], description: str) -> None:
-    study = load_study([SAMPLE_DATA / name for name in names])
-    # As a warning, it follows the study onto every page and into the report.
-    state.set_study(replace(study, warnings=(description,)), ReadOptions())
+    study = OpenStudy.new(state.tab().workspace)
+    study.saved.remark = description
+    study.upload((name, (SAMPLE_DATA / name).read_bytes()) for name in names)
+    state.tab().show_study(study)
+    st.rerun()

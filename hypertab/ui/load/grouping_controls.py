@@ -8,7 +8,8 @@ from hypertab.design.id_parts import id_parts, is_id_part
 from hypertab.design.selection import all_columns
 from hypertab.settings import NO_COLUMN, Settings, comma_separated
 from hypertab.study import Study
-from hypertab.ui import choices, state
+from hypertab.ui import state
+from hypertab.ui.study import choices
 from hypertab.ui.widgets import literal
 from hypertab.wording import count
 
@@ -78,7 +79,7 @@ def study_and_covariate_controls(study: Study, resolved: Settings | None) -> Non
             resolved and resolved.study,
             help="Each is then tested by models that were trained on the others.",
         )
-        if column not in (None, NO_COLUMN):
+        if column in study.columns:
             choices.select(
                 "borrow_for",
                 "Test only this study, and let it borrow from the others",

@@ -1,18 +1,15 @@
 """Choosing what to predict, and its classes."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from hypertab.design.dataset import Dataset
-from hypertab.design.name_hints import guess_outcome_column
 from hypertab.design.outcome import MAX_CLASSES
 from hypertab.metadata.column import Column
 from hypertab.study import Study
-from hypertab.ui import choices, state
-from hypertab.ui.widgets import literal
+from hypertab.ui.study import choices
+from hypertab.ui.widgets import bound, literal
 
 _TASKS = {"classification": "Codes for classes", "regression": "A measurement"}
 _SCALES = {"linear": "As measured", "log": "Log scale"}
@@ -26,13 +23,13 @@ def choose_target(study: Study) -> None:
         options += [name for name in study.table.columns.tolist() if "__" not in name]
     if not study.columns:
         st.info("Add a metadata file with the outcome: one row for each sample, with its ID first.")
-    guess = guess_outcome_column(study.columns)
-    if state.choices().get("target") not in options:
-        choices.store("target", guess)
-    if (
-        choices.select("target", "What should be predicted?", options, guess, placeholder="Choose a column")
-        is None
-    ):
+    held = choices.open_study().outcome()
+    target = choices.select("target", "What should be predicted?", options, placeholder="Choose a column")
+    if held is not None and held not in options and study.columns:
+        st.warning(
+            literal(f"These files have no column {held}. Choose another, or add the file that has it.")
+        )
+    if target not in options:
         st.stop()
 
 
@@ -54,8 +51,6 @@ def positive_or_scale_control(dataset: Dataset | None) -> None:
             dataset.classes[-1],
             help="Sensitivity, precision and the direction of each vote refer to this class.",
         )
-    elif state.choices().pop("positive", None):
-        st.rerun()  # that class may be what the chosen samples lack
     elif (dataset and dataset.continuous) or choices.chosen("outcome_scale"):
         choices.select(
             "outcome_scale",
@@ -81,24 +76,23 @@ def class_controls(column: Column) -> None:
             name = " ".join(name.split()) or value
             classes[name] = (*classes.get(name, ()), value)
         as_written = classes == {value: (value,) for value in column.levels}
-        choices.store("classes", {} if as_written else classes)
+        choices.store("classes", None if as_written else classes)
 
-    def bound(key: str, shown: object, changed: Callable[[Any], dict[str, str]]) -> dict[str, Any]:
-        st.session_state[key] = shown
-        return {"key": key, "on_change": lambda: store(changed(st.session_state[key]))}
+    def store_name(value: str, name: str) -> None:
+        store(names | {value: name})
 
     st.multiselect(
         "Values to use",
         column.levels,
         help="Samples with any other value are set aside.",
-        **bound("class values", list(names), lambda values: {each: names.get(each, each) for each in values}),
+        **bound(
+            "class values",
+            list(names),
+            lambda values: store({each: names.get(each, each) for each in values}),
+        ),
     )
     st.caption("Type a name for each class. Values with the same name become one class.")
     with st.container(horizontal=True):
         for value, name in names.items():
-            rename = bound(f"class of {value}", name, partial(_renamed, names, value))
+            rename = bound(f"class of {value}", name, partial(store_name, value))
             st.text_input(literal(f"Class of {value}"), width=220, **rename)
-
-
-def _renamed(names: dict[str, str], value: str, name: str) -> dict[str, str]:
-    return names | {value: name}

@@ -12,8 +12,8 @@ from hypertab.io import Grid, file_label
 from hypertab.metadata.column import Column
 from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study
-from hypertab.ui.load.uploads import Uploads
-from hypertab.ui.widgets import literal, without_flags
+from hypertab.ui.study.open_study import OpenStudy
+from hypertab.ui.widgets import bound, literal, without_flags
 from hypertab.wording import listed
 
 WORDS = {
@@ -36,54 +36,52 @@ _KINDS = {"number": "Number", "category": "Category", "text": "Text, exactly as 
 _EDGE_FEATURES = 15
 
 
-def ask(uploads: Uploads, study: Study) -> None:
+def ask(held: OpenStudy, study: Study) -> None:
     for option in study.questions:
-        _select(uploads, option, _choices(uploads, study)[option], unset="Choose an answer")
+        _select(held, option, _choices(held, study)[option], unset="Choose an answer")
 
 
-def corrections(uploads: Uploads, study: Study | None) -> None:
+def corrections(held: OpenStudy, study: Study | None) -> None:
     """`study` is None while the files cannot be read, when a correction may be the cure."""
-    choices = _choices(uploads, study)
+    choices = _choices(held, study)
     asked = study.questions if study else ()
     shown = [option for option in _LABELS if choices.get(option) and option not in asked]
     columns = st.columns(3)
     for position, option in enumerate(shown):
-        found = getattr(study, option, None) if getattr(uploads.options, option) is None else None
+        found = getattr(study, option, None) if getattr(held.options, option) is None else None
         with columns[position % 3]:
             unset = f"As found: {WORDS.get(found, found).lower()}" if found else "As in the files"
-            _select(uploads, option, choices[option], unset)
+            _select(held, option, choices[option], unset)
 
-    _roles(uploads)
-    _added_tables(uploads)
+    _roles(held)
+    _added_tables(held)
     features = [] if study is None else study.table.columns
-    marked = list(uploads.options.metadata_fields)
+    marked = list(held.options.metadata_fields)
     st.multiselect(
         "Columns or rows of the table that are metadata, not features",
         list(dict.fromkeys([*marked, *features[:_EDGE_FEATURES], *features[-_EDGE_FEATURES:]])),
-        default=marked,
         accept_new_options=True,
         placeholder="Choose or type a name, such as age",
-        **_bound(uploads, "metadata_fields", tuple),
+        **_bound(held, "metadata_fields", marked, tuple),
     )
     if study is not None:
         if study.units != "numeric":
             st.checkbox(
                 "Drop chloroplast and mitochondrial reads",
-                uploads.options.drop_organelles,
-                **_bound(uploads, "drop_organelles"),
+                **_bound(held, "drop_organelles", held.options.drop_organelles),
             )
-        if uploads.options.repair_ids:
-            st.checkbox("Repair the sample IDs", True, **_bound(uploads, "repair_ids"))
+        if held.options.repair_ids:
+            st.checkbox("Repair the sample IDs", **_bound(held, "repair_ids", True))
         for cost in study.costs:
             st.caption(without_flags(cost))
 
 
-def _choices(uploads: Uploads, study: Study | None) -> dict[str, Sequence[str]]:
+def _choices(held: OpenStudy, study: Study | None) -> dict[str, Sequence[str]]:
     choices: dict[str, Sequence[str]] = {"units": get_args(Units)}
     if study is None or study.orientation or study.questions:
         choices["orientation"] = get_args(Orientation)
     if study is None:
-        grids = [item for source in uploads.sources for item in source.contents if isinstance(item, Grid)]
+        grids = [item for source in held.sources for item in source.contents if isinstance(item, Grid)]
         choices["id_column"] = list(
             dict.fromkeys(name for grid in grids for name in grid.header[:50] if name)
         )
@@ -91,7 +89,7 @@ def _choices(uploads: Uploads, study: Study | None) -> dict[str, Sequence[str]]:
     offered = {
         option: values for option, values in (study.choices if study else {}).items() if len(values) > 1
     }
-    chosen = {option: [value] for option in _LABELS if (value := getattr(uploads.options, option))}
+    chosen = {option: [value] for option in _LABELS if (value := getattr(held.options, option))}
     choices |= offered
     return {
         option: list(dict.fromkeys([*choices.get(option, []), *chosen.get(option, [])])) for option in _LABELS
@@ -99,30 +97,31 @@ def _choices(uploads: Uploads, study: Study | None) -> dict[str, Sequence[str]]:
 
 
 def _bound(
-    uploads: Uploads, option: str, convert: Callable[[Any], Any] = lambda value: value, part: str = ""
+    held: OpenStudy,
+    option: str,
+    shown: Any,
+    convert: Callable[[Any], Any] = lambda value: value,
+    part: str = "",
 ) -> dict[str, Any]:
-    """Tie a widget to an option. Its key changes with each reading, so it shows the option in force."""
-    key = f"reading {option} {part} {uploads.batches} {uploads.readings}"
-    return {"key": key, "on_change": lambda: uploads.choose(**{option: convert(st.session_state[key])})}
+    return bound(f"reading {option} {part}", shown, lambda value: held.read_as(**{option: convert(value)}))
 
 
-def _select(uploads: Uploads, option: str, values: Sequence[str], unset: str) -> None:
+def _select(held: OpenStudy, option: str, values: Sequence[str], unset: str) -> None:
     offered = [None, *values]
     worded = option in ("orientation", "units")
     st.selectbox(
         _LABELS[option],
         range(len(offered)),
-        offered.index(getattr(uploads.options, option)),
         format_func=lambda at: unset if not at else WORDS[values[at - 1]] if worded else values[at - 1],
-        **_bound(uploads, option, offered.__getitem__),
+        **_bound(held, option, offered.index(getattr(held.options, option)), offered.__getitem__),
     )
 
 
-def _roles(uploads: Uploads) -> None:
+def _roles(held: OpenStudy) -> None:
     with st.container(horizontal=True):
-        for name, found in {source.name: uploads.roles.get(source) for source in uploads.sources}.items():
-            others = {other: role for other, role in uploads.options.roles.items() if other != name}
-            stated = uploads.options.roles.get(name)
+        for name, found in {source.name: held.roles.get(source) for source in held.sources}.items():
+            others = {other: role for other, role in held.options.roles.items() if other != name}
+            stated = held.options.roles.get(name)
             offered = [
                 f"As found: {found}" if found and not stated else "As its content shows",
                 *get_args(Role),
@@ -130,51 +129,40 @@ def _roles(uploads: Uploads) -> None:
             st.selectbox(
                 literal(f"Use {name} as"),
                 offered,
-                offered.index(stated) if stated else 0,
                 width=300,
-                **_bound(uploads, "roles", partial(_with_role, others, name), name),
+                **_bound(held, "roles", stated or offered[0], partial(_with_role, others, name), name),
             )
 
 
-def _added_tables(uploads: Uploads) -> None:
-    if len(uploads.sources) < 2:
+def _added_tables(held: OpenStudy) -> None:
+    if len(held.sources) < 2:
         return
-    added, reading = uploads.options.added_tables, f"{uploads.batches} {uploads.readings}"
-
-    def rename(label: str, key: str) -> None:
-        uploads.add_as_table(label, st.session_state[key])
-
+    added = held.options.added_tables
     st.caption(
         "To add a further table of the same samples, such as metabolites, give it a name. Its taxonomy takes "
         "the same name."
     )
     with st.container(horizontal=True):
-        for label in dict.fromkeys(file_label(source, uploads.sources) for source in uploads.sources):
-            key = f"added {label} {reading}"
+        for label in dict.fromkeys(file_label(source, held.sources) for source in held.sources):
             st.text_input(
                 literal(f"Add {label} under the name"),
-                added.get(label, ""),
-                key=key,
-                on_change=rename,
-                args=(label, key),
                 placeholder="Not added",
                 width=300,
+                **bound(f"added {label}", added.get(label, ""), partial(held.add_as_table, label)),
             )
         for name in dict.fromkeys(added.values()):
-            others = {other: units for other, units in uploads.options.added_units.items() if other != name}
-            offered = [None, *get_args(Units)]
+            others = {other: units for other, units in held.options.added_units.items() if other != name}
+            stated = held.options.added_units.get(name, "")
             st.selectbox(
                 literal(f"What are the values of {name}?"),
-                offered,
-                offered.index(uploads.options.added_units.get(name)),
+                ["", *get_args(Units)],
                 format_func=lambda units: WORDS.get(units, "As in the file"),
-                placeholder="As in the file",
                 width=300,
-                **_bound(uploads, "added_units", partial(_with_units, others, name), name),
+                **_bound(held, "added_units", stated, partial(_with_units, others, name), name),
             )
 
 
-def _with_units(others: dict[str, Units], name: str, units: Units | None) -> dict[str, Units]:
+def _with_units(others: dict[str, Units], name: str, units: Any) -> dict[str, Units]:
     return others | ({name: units} if units else {})
 
 
@@ -182,7 +170,7 @@ def _with_role(roles: dict[str, Role], name: str, role: Any) -> dict[str, Role]:
     return roles | ({name: role} if role in get_args(Role) else {})
 
 
-def column_types(uploads: Uploads, study: Study) -> None:
+def column_types(held: OpenStudy, study: Study) -> None:
     rows = [
         {
             "Column": name,
@@ -194,7 +182,7 @@ def column_types(uploads: Uploads, study: Study) -> None:
         for name, column in study.columns.items()
     ]
     st.dataframe(pd.DataFrame(rows), hide_index=True)
-    if not uploads.sources:
+    if not held.saved.files:
         return
     left, right = st.columns(2)
     name = left.selectbox("Change the type of", list(study.columns), None, placeholder="Choose a column")
@@ -202,9 +190,14 @@ def column_types(uploads: Uploads, study: Study) -> None:
         right.selectbox(
             "Read it as",
             list(_KINDS),
-            list(_KINDS).index(study.columns[name].kind),
             format_func=_KINDS.__getitem__,
-            **_bound(uploads, "column_types", lambda kind: uploads.options.column_types | {name: kind}, name),
+            **_bound(
+                held,
+                "column_types",
+                study.columns[name].kind,
+                lambda kind: held.options.column_types | {name: kind},
+                name,
+            ),
         )
 
 

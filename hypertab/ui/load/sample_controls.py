@@ -6,7 +6,8 @@ from hypertab.conditions import Condition, Operator
 from hypertab.design.selection import SAMPLE_ID, selectable_columns
 from hypertab.metadata.column import Column
 from hypertab.study import Study
-from hypertab.ui import choices, state
+from hypertab.ui import state
+from hypertab.ui.study import choices
 from hypertab.ui.widgets import literal
 from hypertab.wording import listed, number_text
 

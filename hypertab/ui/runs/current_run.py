@@ -1,5 +1,6 @@
 """The visitor's current run: starting it, waiting for it and opening it."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
 import streamlit as st
@@ -9,73 +10,59 @@ from hypertab.hosting import recovery
 from hypertab.hosting.instance import Instance
 from hypertab.hosting.launcher import keep_worker
 from hypertab.hosting.store import UNDER_WAY, Run
-from hypertab.hosting.workspace import NoSuchRunError
+from hypertab.hosting.workspace import LostRunError, NoSuchRunError
 from hypertab.ui import navigation, state
+from hypertab.ui.heading import heading
+from hypertab.ui.runs.run_again import run_again_button
 from hypertab.ui.server import access
 from hypertab.ui.widgets import literal, plain_errors, without_flags
+from hypertab.wording import count
 
 if TYPE_CHECKING:
     from hypertab.design.dataset import Dataset
     from hypertab.runs.folder import RunFolder
     from hypertab.settings import Settings
 
-_CURRENT = "current_run"
+    Meanwhile = Callable[[RunFolder, tuple[str, ...]], None]
+    """Shows what there is of a run that is training, given the models that are tested so far."""
+
+_POLL_SECONDS = 0.25
 
 
 def submit(dataset: "Dataset", settings: "Settings") -> None:
-    """Queue a run and make it the current one; raises InputError if there is no room for it."""
-    workspace = access.workspace()
-    open_run(workspace.submit(dataset, settings))
+    """Queue a run of the open study, and open it; raises InputError if there is no room for it."""
+    tab, workspace = state.tab(), access.workspace()
+    assert tab.study is not None
+    tab.study.save()
+    run_id = workspace.submit(dataset, settings, tab.study.id)
+    tab.study.note_run(run_id)
+    tab.open_run(run_id)
     keep_worker(workspace.instance)
 
 
-def open_run(run_id: str) -> None:
-    access.workspace().open(run_id)
-    st.session_state[_CURRENT] = run_id
-
-
-def current_run() -> Run | None:
-    """The run that this tab has open; in a new tab, the one that the visitor had open last."""
-    workspace = access.workspace()
-    if (run_id := st.session_state.get(_CURRENT) or workspace.last_open()) is None:
-        return None
-    st.session_state[_CURRENT] = run_id
+def finished_run(title: str, meanwhile: "Meanwhile | None" = None) -> tuple[Run, "RunFolder"]:
+    """Head the page, and give the open run. If that is not finished, the page shows why and ends here."""
+    tab, workspace = state.tab(), access.workspace()
     try:
-        return workspace.run(run_id)
-    except NoSuchRunError:
-        close_run(run_id)
-        raise
-
-
-def close_run(run_id: str) -> None:
-    """Drop what the session holds of a run that is gone."""
-    state.forget_memos()
-    if st.session_state.get(_CURRENT) == run_id:
-        del st.session_state[_CURRENT]
-
-
-def finished_run() -> "RunFolder":
-    """The current run; if it is not finished, the page shows why and ends here."""
-    with plain_errors():
-        run = current_run()
-    if run is None and state.study() is None:
-        navigation.needs("load", "There are no results yet. Load a study first.")
+        run = workspace.run(tab.run) if tab.run else None
+    except NoSuchRunError as error:
+        tab.close_run(tab.run or "")
+        heading(title)
+        navigation.needs("runs", literal(error))
+    heading(title, run)
+    if run is None and tab.study and not tab.study.is_empty:
+        navigation.needs("train", "This study has no results yet. Train the models first.")
+    if run is None and workspace.runs():
+        navigation.needs("runs", "No run is open. Open one of yours, or load a new study.")
     if run is None:
-        navigation.needs("train", "There are no results yet. Train the models first.")
-    workspace = access.workspace()
-    st.caption(literal(f"Run: {run.name}" + ("" if workspace.owns(run) else " (shared with you, read-only)")))
+        navigation.needs("load", "There are no results yet. Load a study first.")
+    if workspace.is_lost(run):
+        navigation.needs("runs", literal(LostRunError(run.id)))
     if run.state != "finished":
-        _show_unfinished(run)
+        _show_unfinished(run, meanwhile)
     if not workspace.owns(run):
         _close_when_unshared(run.id)
-    with plain_errors():
-        return workspace.folder(run.id)
-
-
-def is_owner() -> bool:
-    with plain_errors():
-        run = current_run()
-    return run is not None and access.workspace().owns(run)
+    return run, workspace.folder(run.id)
 
 
 def training_cores() -> int:
@@ -86,12 +73,14 @@ def follow_link() -> None:
     """Take up the share link or recovery link that the visitor came by, if any."""
     link = access.take_link()
     try:
-        if "share" in link:
-            st.session_state[_CURRENT] = access.workspace().open_shared(link["share"])
-            navigation.go_to("results")
         if "recover" in link:
-            recovery.redeem(access.workspace(), link["recover"])
-            navigation.go_to("runs")
+            runs, studies = recovery.redeem(access.workspace(), link["recover"])
+            loaded = f" and {studies} loaded {'study' if studies == 1 else 'studies'}" * bool(studies)
+            state.tab().notices.append(f"Recovered {count(runs, 'run')}{loaded}. From now on they open here.")
+        if "share" in link:
+            state.tab().open_run(access.workspace().open_shared(link["share"]))
+        if link:
+            navigation.go_to("results" if "share" in link else "runs")
     except (InputError, RunError) as error:
         st.title("This link does not work")
         navigation.needs("runs", literal(error))
@@ -111,32 +100,52 @@ def status(run: Run, places: dict[str, int]) -> str:
     return f"Training: {run.done:.0%} done, about {duration(run.seconds_left)} left"
 
 
-def _show_unfinished(run: Run) -> NoReturn:
+def _show_unfinished(run: Run, meanwhile: "Meanwhile | None") -> NoReturn:
     if run.state in UNDER_WAY:
-        _show_progress(run.id)
+        tested = _tested(run) if meanwhile else None
+        _show_progress(run.id, tested)
+        if meanwhile and tested:
+            meanwhile(access.workspace().folder(run.id), tested)
         st.stop()
     if run.state == "failed":
         st.error(without_flags(run.message))
     else:
         st.info("This run was cancelled. Its finished folds are kept, so it can go on from there.")
-    if st.button("Resume", type="primary"):
-        with plain_errors():
-            access.workspace().resume(run.id)
-        st.rerun()
+    with st.container(horizontal=True):
+        if st.button("Resume", type="primary"):
+            with plain_errors():
+                access.workspace().resume(run.id)
+            st.rerun()
+        run_again_button(run.id)
     st.stop()
 
 
-@st.fragment(run_every=0.5)
-def _show_progress(run_id: str) -> None:
+def _tested(run: Run) -> tuple[str, ...]:
+    from hypertab.runs.partial_results import models_done
+
+    if run.state == "saving":
+        return ()
+    with plain_errors():
+        folder = access.workspace().folder(run.id)
+        return models_done(folder, *run_design(folder))
+
+
+def run_design(folder: "RunFolder") -> tuple["Dataset", "Settings"]:
+    return state.memo("run design", folder, lambda: (folder.dataset(), folder.settings()))
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _show_progress(run_id: str, tested: tuple[str, ...] | None) -> None:
     run, workspace = _still_there(run_id), access.workspace()
-    if run.state not in UNDER_WAY:
+    if run.state not in UNDER_WAY or (tested is not None and _tested(run) != tested):
         st.rerun()
-    st.progress(run.done, literal(status(run, workspace.places())))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(run.done, literal(status(run, workspace.places())))
+        if st.button("Cancel"):
+            with plain_errors():
+                workspace.cancel(run_id)
+            st.rerun()
     st.caption("You can close this tab. The run goes on, and you will find it on the Runs page.")
-    if st.button("Cancel"):
-        with plain_errors():
-            workspace.cancel(run_id)
-        st.rerun()
 
 
 @st.fragment(run_every=2)

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import guess_depth_column
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
 from hypertab.preprocessing.transforms import TRANSFORM_LABELS
 from hypertab.study import Study
-from hypertab.ui import choices, state
 from hypertab.ui.load.grouping_controls import other_columns
+from hypertab.ui.study import choices
 
 _TRANSFORMS = {"auto": "Each model gets the one that suits it"} | {
     name: label[0].upper() + label[1:] for name, label in TRANSFORM_LABELS.items() if name != "none"
@@ -38,7 +39,7 @@ def filter_options(study: Study) -> None:
 def model_options() -> None:
     def toggle(name: str) -> None:
         ticked = {*choices.chosen("models")} ^ {name}
-        state.choices()["models"] = tuple(model for model in MODELS if model in ticked)
+        choices.store("models", tuple(model for model in MODELS if model in ticked))
 
     columns = st.columns(3)
     for position, name in enumerate(sorted(MODELS, key=lambda name: name not in DEFAULT_MODELS)):
@@ -67,5 +68,39 @@ def check_options() -> None:
             choices.number("trials", "Settings to try for each model", 2, 1000)
     with right:
         choices.number("folds", "Parts to split the samples into (folds)", 2, 50)
-        choices.number("repeats", "Times to repeat the split", 1, 100)
+        choices.number(
+            "repeats",
+            "Times to repeat the split",
+            1,
+            100,
+            value=None,
+            placeholder="As many as the study's size needs",
+        )
         choices.number("seed", "Random seed", 0, 2**31 - 1, help="The same seed gives the same results.")
+
+
+def paper_options(study: Study, dataset: Dataset | None) -> None:
+    """`dataset` is None while the choices cannot be used."""
+    left, right = st.columns(2, gap="large")
+    with left:
+        choices.select_several(
+            "subgroups",
+            "Also give the scores by",
+            other_columns(study),
+            placeholder="Choose columns, such as sex, site or stage",
+            help="Shows whether the model does as well in each subgroup. A number is cut into thirds.",
+        )
+        choices.tick("panel", "How few taxa would do? (smallest panel)")
+    if dataset and dataset.continuous:
+        return
+    with right:
+        if dataset and len(dataset.classes) > 2:
+            choices.select("positive", "Class to detect", dataset.classes, placeholder="None in particular")
+        choices.share(
+            "prevalence",
+            "Prevalence where a test would be used (%)",
+            placeholder="Not given",
+            help="The share of those people who have the class to detect. It gives predictive values and a "
+            "decision curve.",
+        )
+        choices.share("specificity", "Specificity to report the sensitivity at (%)")

@@ -1,15 +1,19 @@
 """The controls of the Predict page: how the new files are read, and what their outcome is called."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from hypertab.design.dataset import Dataset
 from hypertab.design.outcome import MAX_CLASSES, class_codes
+from hypertab.io import Source, build_study, file_label
 from hypertab.metadata.column import column_named
 from hypertab.reading_options import Orientation, ReadOptions, Units
 from hypertab.settings import Settings
 from hypertab.study import Study
+from hypertab.ui import state
 from hypertab.ui.load.reading_controls import WORDS
 from hypertab.ui.widgets import literal
 
@@ -33,6 +37,29 @@ def reading_controls(usual: ReadOptions) -> ReadOptions:
         "repair_ids": st.checkbox("Repair the IDs, where that is one to one"),
     }
     return usual.model_copy(update={name: value for name, value in chosen.items() if value})
+
+
+def read_uploads(
+    uploaded_files: Sequence[UploadedFile], options: ReadOptions, added: Mapping[str, Sequence[UploadedFile]]
+) -> Study:
+    """A study from the files in some uploaders, read again only when they or the options change."""
+    groups = [uploaded_files, *added.values()]
+    files = tuple(file.file_id for group in groups for file in group)
+    sources = state.memo(
+        "uploaded files",
+        files,
+        lambda: [
+            Source.from_bytes(file.name, file.getvalue(), f"box {box}")
+            for box, group in enumerate(groups, 1)
+            for file in group
+        ],
+    )
+    names = [name for name, group in added.items() for _ in group]
+    labels = [file_label(source, sources) for source in sources[len(uploaded_files) :]]
+    options = options.model_copy(update={"added_tables": dict(zip(labels, names, strict=True))})
+    return state.memo(
+        "uploaded study", (files, options.model_dump_json()), lambda: build_study(sources, (), options)
+    )
 
 
 def outcome_controls(study: Study, training: Dataset, settings: Settings) -> dict[str, Any]:

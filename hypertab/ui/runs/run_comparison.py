@@ -18,12 +18,13 @@ from hypertab.runs.folder import RunFolder
 from hypertab.settings import Settings
 
 _RUN = "Run"
+_TELLING_VALUES, _TELLING_CELLS = 8, 20
 
 
 def comparison(runs: Sequence[tuple[str, RunFolder]]) -> list[Block]:
     names, folders = [name for name, _ in runs], [folder for _, folder in runs]
     summaries = [folder.summary() for folder in folders]
-    estimates = [_estimates(summary) for summary in summaries]
+    estimates = [estimates_in(summary) for summary in summaries]
     rows = [
         {
             _RUN: name,
@@ -42,7 +43,7 @@ def comparison(runs: Sequence[tuple[str, RunFolder]]) -> list[Block]:
     ]
 
 
-def _estimates(summary: dict[str, Any]) -> dict[str, Estimate]:
+def estimates_in(summary: dict[str, Any]) -> dict[str, Estimate]:
     return {
         model: Estimate(
             **{key: np.nan if value is None else value for key, value in scores[summary["metric"]].items()}
@@ -103,8 +104,18 @@ def _ranking(
 
 
 def _profiles(dataset: Dataset) -> set[int]:
-    """A mark for each sample that stays the same whatever the samples and taxa are called."""
-    return {hash(np.sort(row[row != 0]).tobytes()) for row in dataset.values}
+    """A mark for each sample whose values no unrelated sample would have."""
+    marks = set()
+    for row in dataset.values:
+        present = np.sort(row[(row != 0) & ~np.isnan(row)])
+        fine = len(np.unique(present)) >= _TELLING_VALUES and (present[-1] >= 100 or (present % 1).any())
+        if fine:  # this mark stays the same whatever the samples and taxa are called
+            marks.add(hash(present.tobytes()))
+        elif (
+            np.count_nonzero(row != np.median(row)) >= _TELLING_CELLS
+        ):  # flags and codes tell by their places
+            marks.add(hash(row.tobytes()))
+    return marks
 
 
 def _same_ids(one: Dataset, other: Dataset) -> bool:

@@ -8,19 +8,22 @@ import streamlit as st
 from hypertab import __version__
 from hypertab.evaluation.run_results import Results
 from hypertab.report.blocks import Block
+from hypertab.report.early_look import early_blocks
 from hypertab.report.phrases import label
 from hypertab.runs.folder import TABLES, RunFolder
+from hypertab.runs.partial_results import partial_results
 from hypertab.runs.safe_files import zip_bytes
 from hypertab.ui import state
-from hypertab.ui.runs.current_run import finished_run, is_owner
+from hypertab.ui.runs.current_run import finished_run, run_design
 from hypertab.ui.widgets import plain_errors, show
 
 _SECTIONS_KEPT = 30
 
 
-def open_run() -> tuple[RunFolder, Results]:
-    folder = finished_run()
-    with plain_errors():
+def open_run(title: str, with_partial: bool = True) -> tuple[RunFolder, Results]:
+    """Head the page, and give the finished run. Until there is one, the page ends here."""
+    _, folder = finished_run(title, _partial if with_partial else None)
+    with plain_errors(way_back="runs"):
         if (made_by := folder.record()["versions"]["hypertab"]) != __version__:
             st.caption(
                 f"HyperTab {made_by} trained these models. These pages judge their predictions by today's "
@@ -29,6 +32,25 @@ def open_run() -> tuple[RunFolder, Results]:
         return folder, state.memo(
             "results", (folder.path, folder.summary_file.stat().st_mtime_ns), folder.results
         )
+
+
+def _partial(folder: RunFolder, tested: tuple[str, ...]) -> None:
+    dataset, settings = run_design(folder)
+    if results := state.memo(
+        "partial", (folder, tested), lambda: partial_results(folder, dataset, settings, tested)
+    ):
+        section(early_blocks, results, settings.models)
+
+
+def is_owner() -> bool:
+    tab = state.tab()
+    with plain_errors():
+        return tab.workspace.owns(tab.workspace.run(tab.run or ""))
+
+
+def remembered(name: str) -> dict[str, Any]:
+    """For a widget that keeps its value across tabs and pages, for as long as the same run is open."""
+    return {"key": f"{name} of {state.tab().run}", "persist_state": "session"}
 
 
 def kept(build: Callable[..., Any], results: Results, *arguments: Any) -> Any:
@@ -47,7 +69,9 @@ def section(build: Callable[..., Block | Iterable[Block]], results: Results, *ar
 
 
 def choose_model(models: Sequence[str]) -> str:
-    return models[0] if len(models) == 1 else st.selectbox("Model", models, format_func=label, width=320)
+    if len(models) == 1:
+        return models[0]
+    return st.selectbox("Model", models, format_func=label, width=320, **remembered(f"one of {list(models)}"))
 
 
 def choose_class(results: Results) -> int:
@@ -56,7 +80,9 @@ def choose_class(results: Results) -> int:
     if len(classes) <= 2:
         return max(0, len(classes) - 1)
     start = classes.index(results.settings.positive or classes[0])
-    return classes.index(st.selectbox("Class, against the rest", classes, start, width=320))
+    return classes.index(
+        st.selectbox("Class, against the rest", classes, start, width=320, **remembered("class"))
+    )
 
 
 def downloads(folder: RunFolder) -> None:

@@ -4,17 +4,14 @@ from typing import Literal
 
 import streamlit as st
 
-from hypertab.design.dataset import Dataset
-from hypertab.settings import Settings
 from hypertab.ui.navigation import go_to
 from hypertab.ui.runs.current_run import submit
+from hypertab.ui.study.chosen_design import Design
 from hypertab.ui.widgets import plain_errors
 
 
-def train_button(
-    dataset: Dataset, settings: Settings, kind: Literal["primary", "secondary"], hint: str | None = None
-) -> None:
+def train_button(design: Design, kind: Literal["primary", "secondary"], hint: str | None = None) -> None:
     if st.button("Train the models", type=kind, help=hint):
         with plain_errors():
-            submit(dataset, settings)
+            submit(design.dataset, design.settings)
         go_to("results")
