@@ -18,7 +18,7 @@ from accuracy import SEED, all_cohorts, part_of, scores
 from cohort_folds import folds_of
 from threadpoolctl import threadpool_limits
 
-from hypertab.models.hypertab import ensemble, estimator, masks
+from hypertab.models.hypertab import ensemble_fitting, estimator, masks
 from hypertab.preprocessing import views
 
 
@@ -30,10 +30,10 @@ def changed_plan(**change):
 
 
 def rank_targets_only():
-    def shares(answers, *rest, usual=ensemble._shares):
+    def shares(answers, *rest, usual=ensemble_fitting._shares):
         return np.append(np.zeros(len(answers) - 1), usual(answers[-1:], *rest))
 
-    return patch.object(ensemble, "_shares", shares)
+    return patch.object(ensemble_fitting, "_shares", shares)
 
 
 VARIANTS = {

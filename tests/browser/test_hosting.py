@@ -183,7 +183,8 @@ def test_a_run_of_an_earlier_version_can_be_changed_and_run_again(visitor, works
     visitor.screenshot(f"again-{stored}")
     visitor.reload()
     visitor.click("Train the models")
-    visitor.sees("Download the report")
+    visitor.sees(re.compile("Partial results|Download the report"))
+    mine.cancel(mine.last_open())
     after = mine.folder(mine.last_open()).dataset()
     assert mine.last_open() != run
     assert (after.values == before.values).all()

@@ -53,6 +53,7 @@ def test_a_second_cohort_inherits_none_of_the_first_ones_choices(visitor, shared
     visitor.upload(*first)
     visitor.unfold("Corrections and options")
     visitor.pick("Taxonomic rank", "genus")
+    visitor.unfold("Corrections and options")
     visitor.pick("Samples belong together", "Nothing")
     leave_out(visitor, "sex", "female")
     visitor.pick("What should be predicted?", "age")

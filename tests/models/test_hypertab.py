@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss, r2_score, recall_score, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hypertab import HyperTabClassifier, HyperTabRegressor, InputError
-from hypertab.models.hypertab import ensemble
+from hypertab.models.hypertab import ensemble_fitting
 from hypertab.models.hypertab.hypernetwork_training import choose_device
 from hypertab.models.hypertab.hyperparameters import Family, aligned_plan
 from hypertab.models.hypertab.masks import evidence
@@ -128,7 +128,7 @@ def test_calibration_on_noise_neither_reverses_nor_ties_the_samples():
 
 @pytest.mark.parametrize("model", [HyperTabClassifier, HyperTabRegressor])
 def test_a_table_too_long_to_compare_all_samples_keeps_a_part(model, monkeypatch):
-    monkeypatch.setattr(ensemble, "_MOST_COMPARED", 80)
+    monkeypatch.setattr(ensemble_fitting, "_MOST_COMPARED", 80)
     X, value = planted(WIDE, 400)
     fitted = model(random_state=0).fit(X[:200], value[:200] > 0, groups=np.arange(200) // 2)
     assert fitted.rank_targets_[0]["second"].shape[1] == 80

@@ -7,6 +7,7 @@ from xgboost import XGBClassifier
 
 from hypertab import InputError, make_model
 from hypertab.evaluation.model_training import one_thread
+from hypertab.models.baselines import boosting
 from hypertab.models.baselines.boosting import BoostedClassifier
 from hypertab.models.baselines.svm import KernelClassifier
 from hypertab.models.registry import DEFAULT_MODELS, MODELS
@@ -85,3 +86,22 @@ def test_repeated_rows_do_not_make_inner_splits_overconfident(name, task):
 def test_an_unknown_model_lists_the_known_ones():
     with pytest.raises(InputError, match="random-forest"):
         make_model("forest")
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_xgboost_skips_the_zeros_of_a_large_table_and_loses_nothing(task, monkeypatch):
+    made = simulate_study(240, taxa=3000, effect=2)
+    y = (made.metadata["diagnosis"] == "case").to_numpy(int)
+    train, test = made.counts[:160], made.counts[160:]
+
+    def predicted(model):
+        return model.predict(test) if task == "regression" else model.predict_proba(test)[:, 1]
+
+    dense = make_model("xgboost", task, n_estimators=20).fit(train, y[:160])
+    monkeypatch.setattr(boosting, "_LARGE_CELLS", 1000)
+    sparse = make_model("xgboost", task, n_estimators=20).fit(train, y[:160])
+    assert (dense[-1].sparse_, sparse[-1].sparse_) == (False, True)
+    assert roc_auc_score(y[160:], predicted(sparse)) > max(
+        0.8, roc_auc_score(y[160:], predicted(dense)) - 0.05
+    )
+    assert np.array_equal(predicted(load_model(dump_model(sparse))), predicted(sparse))

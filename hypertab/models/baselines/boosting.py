@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import xgboost
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_matrix
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import StratifiedGroupKFold
@@ -18,6 +19,9 @@ _CALIBRATION_FOLDS = 3
 _ENOUGH_A_CLASS = 150
 # On very few samples the inner fits hardly split, and would ask for the whole fit to be blown up.
 _MOST_FACTOR = 2.0
+# XGBoost skips the zeros of a sparse matrix, and learns at each split which way they go. That is as accurate,
+# and on a large table of rare taxa twice as quick; on a small one it is slower.
+_LARGE_CELLS, _MOST_FILLED = 1_000_000, 0.1
 
 
 class _Boosted(BaseEstimator):
@@ -45,18 +49,31 @@ class _Boosted(BaseEstimator):
         self.reg_alpha = reg_alpha
         self.random_state = random_state
 
+    def _choose_layout(self, X: np.ndarray) -> None:
+        self.sparse_ = bool(
+            X.size >= _LARGE_CELLS and np.count_nonzero(X) <= _MOST_FILLED * X.size and X.min() >= 0
+        )
+
+    def _laid_out(self, X: np.ndarray) -> np.ndarray | csr_matrix:
+        return csr_matrix(X) if self.sparse_ else X
+
     def _keep(self, fitted: Any) -> Self:
         self.booster_ = np.frombuffer(fitted.get_booster().save_raw("ubj"), dtype=np.uint8)
         return self
 
     def _output(self, X: np.ndarray) -> np.ndarray:
         booster = xgboost.Booster(model_file=bytearray(self.booster_))
-        return booster.inplace_predict(X).astype(np.float64)
+        return booster.inplace_predict(self._laid_out(X)).astype(np.float64)
 
 
 def _uncalibrated(fields: dict[str, Any]) -> dict[str, Any]:
     """Version 1 gave XGBoost's own probabilities."""
     return fields | {"factor_": 1.0, "shift_": np.zeros(len(fields["classes_"])), "doubt_": 0.0}
+
+
+def _dense(fields: dict[str, Any]) -> dict[str, Any]:
+    """Earlier versions never skipped zeros."""
+    return fields | {"sparse_": False}
 
 
 class BoostedClassifier(ProbabilityClassifier, _Boosted):
@@ -66,14 +83,15 @@ class BoostedClassifier(ProbabilityClassifier, _Boosted):
     blended with equal ones, by the share `doubt_`.
     """
 
-    stored_upgrades = (_uncalibrated,)
+    stored_upgrades = (_uncalibrated, _dense)
 
     def fit(self, X: np.ndarray, y: ArrayLike, groups: np.ndarray | None = None) -> Self:
         """`groups` names each row's subject; the calibration keeps a subject's rows together."""
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.factor_, self.shift_, self.doubt_ = 1.0, np.zeros(len(self.classes_)), 0.0
+        self._choose_layout(X := np.asarray(X))
         subjects = np.arange(len(codes)) if groups is None else np.asarray(groups)
-        held_out = self._held_out(np.asarray(X), codes, subjects)
+        held_out = self._held_out(X, codes, subjects)
         tested = ~np.isnan(held_out[:, 0])
         held_out, truth = held_out[tested], codes[tested]
         if tested.any() and len(self.classes_) == 2:
@@ -86,7 +104,7 @@ class BoostedClassifier(ProbabilityClassifier, _Boosted):
 
     def _boost(self, X: np.ndarray, codes: np.ndarray) -> xgboost.XGBClassifier:
         weights = compute_sample_weight("balanced", codes)
-        return xgboost.XGBClassifier(**self.get_params()).fit(X, codes, sample_weight=weights)
+        return xgboost.XGBClassifier(**self.get_params()).fit(self._laid_out(X), codes, sample_weight=weights)
 
     def _held_out(self, X: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Probabilities from fits without each sample's subject; all NaN if a class is too small for that."""
@@ -96,7 +114,7 @@ class BoostedClassifier(ProbabilityClassifier, _Boosted):
         for train, test in StratifiedGroupKFold(folds).split(X, codes, groups) if folds > 1 else ():
             if len(np.unique(codes[train])) < classes or not len(test):
                 return held_out * np.nan
-            held_out[test] = self._boost(X[train], codes[train]).predict_proba(X[test])
+            held_out[test] = self._boost(X[train], codes[train]).predict_proba(self._laid_out(X[test]))
             if np.bincount(codes[~np.isnan(held_out[:, 0])], minlength=classes).min() >= _ENOUGH_A_CLASS:
                 break
         return held_out
@@ -113,8 +131,11 @@ def _logs(probabilities: np.ndarray) -> np.ndarray:
 
 
 class BoostedRegressor(RegressorMixin, _Boosted):
+    stored_upgrades = (_dense,)
+
     def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
-        return self._keep(xgboost.XGBRegressor(**self.get_params()).fit(X, y))
+        self._choose_layout(X := np.asarray(X))
+        return self._keep(xgboost.XGBRegressor(**self.get_params()).fit(self._laid_out(X), y))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self._output(X)

@@ -241,6 +241,8 @@ class OpenStudy:
             name = one_line(tables[0].name)[:_NAME_LENGTH]
             name += f" and {count(len(tables) - 1, 'more file')}" * (len(tables) > 1)
             others = {each.saved.name for each in self.workspace.shelf.studies() if each.id != self.id}
+            if name in others and reading.study:  # many studies' tables have the same name
+                name += f" of {count(len(reading.study.table), 'sample')}"
             self.saved.name = unused_name(name, others)
 
     def _forget_design(self) -> None:
