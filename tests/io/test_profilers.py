@@ -149,6 +149,9 @@ WRITERS = {
     "taxpasta without lineages": one_file(
         [("taxonomy_id", "name", "rank", *SAMPLES)], lambda at, c, _: (*TREE[at][3:], TREE[at][2], *c)
     ),
+    "names and ranks from R": one_file(
+        [("", "Rank", *SAMPLES)], lambda at, c, _: (TREE[at][4], TREE[at][2].title(), *c)
+    ),
     "taxpasta, long": long_taxpasta,
     "Pavian": one_file(
         [("name", "taxRank", "taxID", "Max", *headings(".cladeReads", ".taxonReads"), "lineage")],

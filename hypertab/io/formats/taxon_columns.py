@@ -35,6 +35,8 @@ class Taxa:
         self.stated = self.id is not None or self.rank is not None
         lowest = sorted(rank_columns(grid).items(), key=lambda item: -item[1])
         named = grid.find(*(_NAME if self.stated else ()), *sorted(names.LINEAGE), "species", "genus")
+        if named is None and self.rank is not None and not lowest:
+            named = next((int(at) for at in grid.text_columns.nonzero()[0] if at != self.rank), None)
         ordered = (self.code, named, lowest[0][0] if lowest else None, self.id, grid.find("genomefile"))
         self.name = next((at for at in ordered if at is not None), None)
         self.columns = {self.id, self.rank, self.name, *dict(lowest)}
