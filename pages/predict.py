@@ -8,7 +8,12 @@ from hypertab.runs.new_samples import reading_for
 from hypertab.runs.safe_files import csv_bytes
 from hypertab.ui import state
 from hypertab.ui.load.examples import NEW_SAMPLES, is_example_study
-from hypertab.ui.runs.new_sample_controls import outcome_controls, read_uploads, reading_controls
+from hypertab.ui.runs.new_sample_controls import (
+    cut_off_control,
+    outcome_controls,
+    read_uploads,
+    reading_controls,
+)
 from hypertab.ui.runs.run_sections import choose_model, is_owner, open_run
 from hypertab.ui.widgets import literal, plain_errors, show
 
@@ -43,6 +48,7 @@ with plain_errors():
         study = read_uploads(files, reading, added)
 model = choose_model(results.settings.models)
 outcome = outcome_controls(study, results.dataset, results.settings)
+outcome |= cut_off_control(results.settings)
 with plain_errors(), st.spinner("Predicting"):
     prediction = state.memo(
         "prediction",

@@ -11,13 +11,13 @@ from hypertab.errors import InputError, RunError
 from hypertab.ui import navigation
 
 if TYPE_CHECKING:
-    from hypertab.report.blocks import Block, Chart
+    from hypertab.report.blocks import Block, Chart, Note, Table
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit turns these into links, emoji, icons and arrows even when they are escaped.
 _REWRITTEN = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?<=\S)(?=@)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
-_ROWS_IN_VIEW = 15
+_ROWS_IN_VIEW = 40
 _TONES: dict[str, Callable[[str], object]] = {"plain": st.markdown, "good": st.success, "caution": st.warning}
 
 
@@ -53,32 +53,40 @@ def bound(key: str, shown: Any, change: Callable[[Any], None]) -> dict[str, Any]
 
 
 def show(blocks: Iterable["Block"]) -> None:
-    from hypertab.report.blocks import Chart, Note
+    from hypertab.report.blocks import Note
 
     free_column = None
     for block in blocks:
         beside, free_column = free_column, None
         if isinstance(block, Note):
-            _TONES[block.tone](without_flags(block.text))
-        elif not isinstance(block, Chart):
-            st.markdown(f"**{literal(block.title)}**")
-            fits = len(block.frame) <= _ROWS_IN_VIEW
-            st.dataframe(block.frame, hide_index=True, height="content" if fits else "auto", placeholder="")
-            st.caption(literal(block.reading))
+            _TONES[block.tone](_stressed(block))
         elif block.half_width:
             if beside is None:
                 beside, free_column = st.columns(2, gap="medium")
             with beside:
-                _chart(block)
+                _figure(block)
         else:
-            _chart(block)
+            _figure(block)
 
 
-def _chart(chart: "Chart") -> None:
-    st.markdown(f"**{literal(chart.title)}**")
-    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
-    st.plotly_chart(chart.figure, config=config, key=f"chart {chart.title}")
-    st.caption(literal(chart.reading))
+def _stressed(note: "Note") -> str:
+    if not note.stress:
+        return without_flags(note.text)
+    before, stress, after = note.text.partition(note.stress)
+    return f"{without_flags(before)} **{literal(stress)}**{' ' * after.startswith(' ')}{without_flags(after)}"
+
+
+def _figure(block: "Chart | Table") -> None:
+    from hypertab.report.blocks import Chart
+
+    st.markdown(f"**{literal(block.title)}**")
+    if isinstance(block, Chart):
+        config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
+        st.plotly_chart(block.figure, config=config, key=f"chart {block.title}")
+    else:
+        fits = len(block.frame) <= _ROWS_IN_VIEW
+        st.dataframe(block.frame, hide_index=True, height="content" if fits else "auto", placeholder="")
+    st.caption(without_flags(block.reading))
 
 
 def one_of(tabs: dict[str, Callable[[], None]], key: str) -> None:

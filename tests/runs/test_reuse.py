@@ -31,6 +31,7 @@ EVERYTHING = {"main", "final", "links", "differential", "inputs"}
     ("change", "reused"),
     [
         ({"models": ("ridge", "svc"), "repeats": 2, "specificity": 0.8}, EVERYTHING),
+        ({"panel": True, "prevalence": 0.01, "subgroups": ("sex",)}, EVERYTHING),
         ({"study": with_columns(STUDY, note="new")}, EVERYTHING),
         ({"confounders": ("sex",)}, {"main", "final", "links"}),
         ({"study": with_columns(STUDY, age=range(30))}, {"main", "final", "links"}),

@@ -16,6 +16,7 @@ from hypertab.study import Study
 from hypertab.ui import state
 from hypertab.ui.load.reading_controls import WORDS
 from hypertab.ui.widgets import literal
+from hypertab.wording import percent
 
 _AS_FOUND = "As in the files"
 
@@ -91,3 +92,14 @@ def outcome_controls(study: Study, training: Dataset, settings: Settings) -> dic
             if name is not None:
                 classes.setdefault(name, []).append(value)
     return {"target": target, "classes": classes}
+
+
+def cut_off_control(settings: Settings) -> dict[str, Any]:
+    """The keyword `specificity` for predicting."""
+    label = literal(
+        f"Call {settings.positive} by the cut-off for {percent(settings.specificity)} specificity"
+    )
+    hint = "The cut-off is on the Clinical use tab of the results. Without it, the likelier class is called."
+    return (
+        {"specificity": settings.specificity} if settings.positive and st.checkbox(label, help=hint) else {}
+    )

@@ -10,9 +10,8 @@ from hypertab.evaluation.run_results import Results
 from hypertab.report.blocks import Block
 from hypertab.report.early_look import early_blocks
 from hypertab.report.phrases import label
-from hypertab.runs.folder import TABLES, RunFolder
+from hypertab.runs.folder import RunFolder
 from hypertab.runs.partial_results import partial_results
-from hypertab.runs.safe_files import zip_bytes
 from hypertab.ui import state
 from hypertab.ui.runs.current_run import finished_run, run_design
 from hypertab.ui.widgets import plain_errors, show
@@ -83,20 +82,3 @@ def choose_class(results: Results) -> int:
     return classes.index(
         st.selectbox("Class, against the rest", classes, start, width=320, **remembered("class"))
     )
-
-
-def downloads(folder: RunFolder) -> None:
-    bundle = folder.bundle_file
-    st.download_button("Report, tables and settings (zip)", bundle.read_bytes, bundle.name, on_click="ignore")
-    st.caption("With your files beside its settings.json, the command line gives the same numbers again.")
-    with st.container(horizontal=True):
-        for name in TABLES:
-            if (file := folder.path / name).exists():
-                st.download_button(name, file.read_bytes, name, on_click="ignore")
-    if is_owner():
-
-        def whole_run() -> bytes:
-            return zip_bytes(sorted(folder.path.rglob("[!.]*")), folder.path)
-
-        st.download_button("The whole run (zip)", whole_run, "run.zip", on_click="ignore")
-        st.caption("It also holds the final models and your data, for predicting on the command line.")
