@@ -145,6 +145,13 @@ class Visitor:
         self.page.locator("input[type=file]").first.set_input_files(paths)
         self.settle()
 
+    def choose_samples(self, action, column, *values):
+        self.pick("Action", action)
+        self.pick("Samples whose", column)
+        for value in values:
+            self.pick("Values", value)
+        self.click("Apply")
+
     def on_file(self, name, action):
         """Press Replace or Remove on a file's line."""
         line = self.page.locator('[class*="st-key-file-"]', has_text=name).last

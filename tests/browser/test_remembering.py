@@ -35,10 +35,7 @@ def train_quickly(visitor):
 
 def leave_out(visitor, column, value):
     visitor.unfold("Choose the samples")
-    visitor.pick("Action", "Leave out")
-    visitor.pick("Samples whose", column)
-    visitor.pick("Values", value)
-    visitor.click("Apply")
+    visitor.choose_samples("Leave out", column, value)
 
 
 def test_a_second_cohort_inherits_none_of_the_first_ones_choices(visitor, shared):
