@@ -125,7 +125,7 @@ def of_a_number(rng, models, _):
 
 
 def no_panel(make, rng, models, cohorts):
-    results = evaluate(make(rng, cohorts), False, models=models[:1], repeats=None, panel=True)
+    results = evaluate(make(rng, cohorts), False, models=models[:1], panel=True)
     curve = smallest_panel(results)
     chance = 0 if results.dataset.continuous else 0.5
     return {

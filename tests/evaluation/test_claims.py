@@ -35,7 +35,6 @@ CHECKS = [
     ("taxa: confounded by age", 10, {"a taxon differs": (0, 0.2)}),
     ("taxa: with a signal", 4, {"share of planted taxa named": (0.7, 1)}),
     ("external: simulated", 300, {"the interval covers the truth": (0.93, 1)}),
-    ("panel: no signal, eight designs", 8, {"a panel is named": (0, 0.13), "its AUROC": (0.4, 0.6)}),
     (
         "clinical: one case in six",
         10,

@@ -8,6 +8,7 @@ import pytest
 from hypertab.design.preparation import prepare
 from hypertab.evaluation.fit_plan import Fit
 from hypertab.evaluation.fitting import run_fit
+from hypertab.evaluation.smallest_panel import smallest_panel
 from hypertab.evaluation.splits import make_splits
 from hypertab.models.registry import DEFAULT_MODELS
 from hypertab.study import Study
@@ -53,6 +54,16 @@ def test_shuffled_labels_score_at_chance(model, transform):
             evaluate(study, explain=False, models=(model,), transform=transform).scores["auroc"].mean()
         )
     assert np.mean(scores) == pytest.approx(0.5, abs=0.07)
+
+
+def test_panels_of_noise_score_at_chance_and_none_is_named():
+    curves = [
+        smallest_panel(evaluate(simulated(80, taxa=600, seed=seed, effect=0), False, panel=True, folds=3))
+        for seed in range(5)
+    ]
+    assert not any(curve.members for curve in curves)
+    for scores in zip(*([curve.nested, *curve.by_size.values()] for curve in curves), strict=True):
+        assert np.mean([each.value for each in scores]) == pytest.approx(0.5, abs=0.1)
 
 
 def test_repeated_subjects_without_signal_flatter_only_when_grouping_is_switched_off():
