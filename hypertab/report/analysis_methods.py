@@ -110,8 +110,12 @@ def clinical(results: Results) -> Iterator[str]:
         slope = f" ({INFLATION * SLOPE_INFLATION:g}-fold for the slope)" * with_classes
         yield (
             f"Intervals for {listed(topics)} used a robust variance clustered by subject and inflated "
-            f"{INFLATION}-fold for cross-validation{slope}{by_study}"
-            f"{'; those of shares were no narrower than a Wilson interval' * with_classes}."
+            f"{INFLATION}-fold for cross-validation{slope}{by_study}."
+        )
+    if with_classes:
+        yield (
+            "For the cut-off's sensitivity and specificity they were no narrower than a Wilson interval, and "
+            "were widened by the variance between folds, since the final model is one more fit."
         )
 
 

@@ -46,12 +46,13 @@ def panel_note(results: Results, curve: PanelCurve) -> Note:
             "caution",
         )
     size, names = len(curve.members), listed(dataset.names[each] for each in curve.members)
-    text = (
-        f"The smallest panel that does about as well as all has {size} {taxa_noun(results, size)}: {names}."
-    )
+    text = f"about as well as all has {size} {taxa_noun(results, size)}: {names}. {scores}"
     if curve.change.low >= -LARGE_LOSS:
-        return Note(f"{text} {scores}")
-    return Note(f"{text} {scores} This study cannot rule out a loss of more than {LARGE_LOSS}.", "caution")
+        return Note(f"The smallest panel that does {text}")
+    return Note(
+        f"The smallest panel that may do {text} This study cannot rule out a loss of more than {LARGE_LOSS}.",
+        "caution",
+    )
 
 
 def _chart(results: Results, curve: PanelCurve) -> Chart:

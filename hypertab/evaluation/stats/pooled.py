@@ -64,11 +64,26 @@ class Pooled:
         )
 
     def share(self, hits: np.ndarray) -> Estimate:
+        """Of right calls at a fixed cut-off."""
         if not len(hits):
             return UNDEFINED
         share = float(hits.mean())
         margin = self.margin((hits - share) / len(hits), self.subjects)
-        return wilson(share, worth(self.groups) / INFLATION).widened_to(on_logit_scale(share, margin))
+        of_folds = wilson(share, worth(self.groups) / INFLATION).widened_to(on_logit_scale(share, margin))
+        # The final model is one more fit, whose probabilities may sit higher or lower, as each fold's do.
+        refit = stats.norm.ppf(1 - ALPHA / 2) * np.sqrt(self._variance_between_folds(hits))
+        below, above = np.hypot([share - of_folds.low, of_folds.high - share], refit)
+        return Estimate(share, share - below, share + above).within(0, 1)
+
+    def _variance_between_folds(self, values: np.ndarray) -> float:
+        """Beyond what their samples' luck explains, by a one-way analysis of variance."""
+        _, fold, sizes = np.unique(self.folds, return_inverse=True, return_counts=True)
+        if not 1 < len(sizes) < len(values):
+            return 0.0
+        means = np.bincount(fold, values) / sizes
+        within = ((values - means[fold]) ** 2).sum() / (len(values) - len(sizes))
+        excess = sizes @ (means - values.mean()) ** 2 - (len(sizes) - 1) * within
+        return max(0.0, excess / (len(values) - sizes @ sizes / len(values)))
 
     def auroc(self, codes: list[int]) -> Estimate:
         """Of each of these classes against the rest. As in the main score, only one fold's samples meet."""
