@@ -71,4 +71,7 @@ def test_gevers(visitor, shared):
     visitor.screenshot("gevers-results")
     tour(visitor, "gevers", ("Who was studied", "Table 1"), ("Methods", "we analysed 508 samples"))
     assert all(word in visitor.text() for word in ("UBERON:ileum", "RISK", "ANTIBIOTICS", "HOST_SUBJECT_ID"))
-    assert "figures/subgroups.pdf" in zipfile.ZipFile(io.BytesIO(visitor.download("Download the figures"))).namelist()
+    assert (
+        "figures/subgroups.pdf"
+        in zipfile.ZipFile(io.BytesIO(visitor.download("Download the figures"))).namelist()
+    )

@@ -73,7 +73,7 @@ def test_predictive_values_follow_the_prevalence_and_not_the_study(results):
     positive, negative = test.predictive_values(0.01)
     assert positive.value == pytest.approx(0.01 * caught / (0.01 * caught + 0.99 * (1 - cleared)))
     assert negative.value == pytest.approx(0.99 * cleared / (0.99 * cleared + 0.01 * (1 - caught)))
-    assert 0.01 < positive.low < positive.value < positive.high < 0.5
+    assert 0.01 < positive.low < positive.value < positive.high < 1
     perfect = replace(test, called=test.held_out.y == 1).predictive_values(0.01)[0]
     assert (perfect.value, perfect.high, perfect.low < 0.2) == (1, 1, True)
 

@@ -71,9 +71,13 @@ class Pooled:
         margin = self.margin((hits - share) / len(hits), self.subjects)
         of_folds = wilson(share, worth(self.groups) / INFLATION).widened_to(on_logit_scale(share, margin))
         # The final model is one more fit, whose probabilities may sit higher or lower, as each fold's do.
-        refit = stats.norm.ppf(1 - ALPHA / 2) * np.sqrt(self._variance_between_folds(hits))
-        below, above = np.hypot([share - of_folds.low, of_folds.high - share], refit)
-        return Estimate(share, share - below, share + above).within(0, 1)
+        refit = stats.norm.ppf(1 - ALPHA / 2) * np.sqrt(
+            self._variance_between_folds(hits) / (4 * hits.var() or 1)
+        )
+        # As angles, shares vary alike near 0 or 1 and in the middle.
+        middle, *ends = np.arcsin(np.sqrt(np.clip([share, of_folds.low, of_folds.high], 0, 1)))
+        angles = middle + np.hypot(np.array(ends) - middle, refit) * [-1, 1]
+        return Estimate(share, *(np.sin(angles.clip(0, np.pi / 2)) ** 2).tolist())
 
     def _variance_between_folds(self, values: np.ndarray) -> float:
         """Beyond what their samples' luck explains, by a one-way analysis of variance."""
