@@ -107,7 +107,8 @@ def clinical(results: Results) -> Iterator[str]:
     if with_classes or settings.subgroups:
         topics = [*["the cut-off", "calibration"] * with_classes, *["subgroups"] * bool(settings.subgroups)]
         by_study = f", or by {study_noun(settings)} where that was wider" * results.leaves_studies_out
-        slope = f" ({INFLATION * SLOPE_INFLATION:g}-fold for the slope)" * with_classes
+        below, above = (INFLATION * each for each in SLOPE_INFLATION)
+        slope = f" (for the slope, {below:g}-fold below and {above:g}-fold above)" * with_classes
         yield (
             f"Intervals for {listed(topics)} used a robust variance clustered by subject and inflated "
             f"{INFLATION}-fold for cross-validation{slope}{by_study}."

@@ -91,7 +91,7 @@ def outcome(results: Results) -> Iterator[str]:
         scale = "on its own scale" if dataset.log_offset is None else f"as {results.modelled_outcome}"
         yield f"It was modelled and scored {scale}."
     if dataset.units != "numeric":
-        yield "Shannon diversity (natural logarithm) was computed from these features, unrarefied."
+        yield "Shannon diversity (natural logarithm) was computed from these features, with no rarefying."
 
 
 def filters(results: Results) -> Iterator[str]:
@@ -101,4 +101,4 @@ def filters(results: Results) -> Iterator[str]:
     if results.dataset.units == "numeric":
         yield "Missing values were filled with training medians."
     else:
-        yield "The models' input was not rarefied."
+        yield "The software did not rarefy the models' input."

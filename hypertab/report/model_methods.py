@@ -21,7 +21,7 @@ def splits(results: Results) -> Iterator[str]:
     settings, scores, evidence = results.settings, results.scores, results.evidence
     if results.leaves_studies_out:
         design = (
-            f"leaving out each {study_noun(settings)} in turn ({scores['fold'].nunique()} in "
+            f"leaving out each {study_noun(settings)} in turn ({scores['fold'].nunique()} values of "
             f"{settings.study})"
         )
     else:
@@ -29,7 +29,7 @@ def splits(results: Results) -> Iterator[str]:
             f"{count(evidence.repeats, 'repeat')} of stratified {scores['fold'].nunique()}-fold "
             "cross-validation"
         )
-    yield f"All models were evaluated on the same splits, by {design} (seed {settings.seed})."
+    yield f"All models were evaluated on the same splits, by {design}, with seed {settings.seed}."
     usual = enough_repeats(evidence.y, evidence.groups, evidence.classes)
     if not results.leaves_studies_out and evidence.repeats == usual < MOST_REPEATS:
         yield (

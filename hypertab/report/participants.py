@@ -58,7 +58,7 @@ def _table_1(results: Results) -> Table:
     if dataset.grouped:
         reading.append("What is the same in all the samples of a group counts once for the group.")
     if SHANNON in names:
-        reading.append("Shannon diversity uses natural logarithms and the features as analysed, unrarefied.")
+        reading.append("Shannon diversity uses natural logarithms and all the features, with no rarefying.")
     if cells.isin([TOO_FEW, ""]).any(axis=None) or (table["value"] == RARE).any():
         reading.append(f"No value is named, and no summary given, for fewer than {ENOUGH}.")
     more = [count(len(names) - _CHARACTERISTICS, "further characteristic")] * (len(names) > _CHARACTERISTICS)

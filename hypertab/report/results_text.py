@@ -61,7 +61,7 @@ def _score(results: Results) -> Iterator[str]:
     )
     if results.leaves_studies_out:
         by_study = results.fold_scores(lead)
-        yield f"In a single {noun} it ran from {np.nanmin(by_study):z.2f} to {np.nanmax(by_study):z.2f}."
+        yield f"From {noun} to {noun} it ran from {np.nanmin(by_study):z.2f} to {np.nanmax(by_study):z.2f}."
     if best != lead:
         pair = next(each for each in results.comparisons if (each.better, each.worse) == (best, lead))
         own = "" if results.beats_chance(lead) else f", {against_chance(best)}"

@@ -13,7 +13,8 @@ from hypertab.evaluation.stats.pooled import Pooled
 # A forest's probability can be 0, which has no logit.
 _SUREST = 1e-4
 # The final model sets how sure it is anew, so its slope has a luck of its own, on top of the estimate's.
-SLOPE_INFLATION = 2
+# That is larger above than below, since a small study can leave it far too cautious.
+SLOPE_INFLATION = (2, 4)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def calibration(held_out: Pooled, code: int) -> Calibration:
 
 
 def _first_weight(
-    held_out: Pooled, terms: np.ndarray, offset: np.ndarray | float, inflation: float = 1
+    held_out: Pooled, terms: np.ndarray, offset: np.ndarray | float, inflation: tuple[int, int] = (1, 1)
 ) -> Estimate:
     """Of a logistic regression. scikit-learn's has no offset."""
     y, sizes = held_out.y, np.sqrt(np.square(terms).mean(axis=0))
@@ -74,5 +75,5 @@ def _first_weight(
     influence = leverage * (y - fitted)
     # The probabilities allow for the classes' shares already, so those are no source of luck.
     influence -= (np.bincount(y, influence) / np.bincount(y))[y]
-    margin = held_out.margin(influence, held_out.fewest_in_a_class) * np.sqrt(inflation)
-    return Estimate(*((weights[0] + np.array([0, -margin, margin])) / sizes[0]).tolist())
+    below, above = held_out.margin(influence, held_out.fewest_in_a_class) * np.sqrt(inflation)
+    return Estimate(*((weights[0] + np.array([0, -below, above])) / sizes[0]).tolist())
