@@ -113,6 +113,8 @@ def clinical(results: Results) -> Iterator[str]:
             f"Intervals for {listed(topics)} used a robust variance clustered by subject and inflated "
             f"{INFLATION}-fold for cross-validation{slope}{by_study}."
         )
+    if with_classes and settings.subgroups and results.leaves_studies_out:
+        yield f"A subgroup's AUROC also allowed for a standard deviation of {STUDIES_DIFFER} between studies."
     if with_classes:
         yield (
             "For the cut-off's sensitivity and specificity they were no narrower than a Wilson interval, and "

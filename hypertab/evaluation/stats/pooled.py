@@ -12,11 +12,20 @@ from scipy import stats
 
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats.holdout import auroc_influence, on_logit_scale
-from hypertab.evaluation.stats.inference import ALPHA, UNDEFINED, Estimate, Evidence, wilson, worth
+from hypertab.evaluation.stats.inference import (
+    ALPHA,
+    STUDIES_DIFFER,
+    UNDEFINED,
+    Estimate,
+    Evidence,
+    wilson,
+    worth,
+)
 from hypertab.evaluation.stats.metrics import class_auroc, mae, r2
 
 # The folds' models are not the final one, and each sample also helps to predict the others.
 INFLATION = 1.5
+_NORMAL = stats.norm.ppf(1 - ALPHA / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +80,7 @@ class Pooled:
         margin = self.margin((hits - share) / len(hits), self.subjects)
         of_folds = wilson(share, worth(self.groups) / INFLATION).widened_to(on_logit_scale(share, margin))
         # The final model is one more fit, whose probabilities may sit higher or lower, as each fold's do.
-        refit = stats.norm.ppf(1 - ALPHA / 2) * np.sqrt(
-            self._variance_between_folds(hits) / (4 * hits.var() or 1)
-        )
+        refit = _NORMAL * np.sqrt(self._variance_between_folds(hits) / (4 * hits.var() or 1))
         # As angles, shares vary alike near 0 or 1 and in the middle.
         middle, *ends = np.arcsin(np.sqrt(np.clip([share, of_folds.low, of_folds.high], 0, 1)))
         angles = middle + np.hypot(np.array(ends) - middle, refit) * [-1, 1]
@@ -103,6 +110,8 @@ class Pooled:
         weights /= weights.sum()
         score, met = float(np.clip(weights @ scores, 0, 1)), self[weights > 0]
         margin = met.margin((weights * (influence + scores - score))[weights > 0], met.fewest_in_a_class)
+        if self.by_study and (studies := len(np.unique(met.folds))) > 1:  # a few may agree by luck
+            margin = np.hypot(margin, _NORMAL * STUDIES_DIFFER / np.sqrt(studies))
         sides = (met.y == codes[0]).astype(int) if len(codes) == 1 else met.y
         trials = Evidence(sides, met.groups, sides.max() + 1).most_trials("auroc") or np.nan
         return wilson(score, trials / INFLATION).widened_to(on_logit_scale(score, margin))
