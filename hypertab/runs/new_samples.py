@@ -32,7 +32,7 @@ def reading_for(training: Dataset, settings: Settings) -> ReadOptions:
     """Read new samples as the training table was: at its rank, and without what was dropped from it."""
     reading, numeric = settings.reading, training.units == "numeric"
     return ReadOptions(
-        trained_on=tuple(training.features),
+        trained_on=(*training.features, *(name for table in training.added for name in table.features)),
         rank=reading.rank,
         drop_organelles=reading.drop_organelles,
         units="numeric" if numeric else None,
