@@ -1,4 +1,4 @@
-"""The examples in the docs run as they are written."""
+"""The examples in the docs run as they are written, and their links lead somewhere."""
 
 import re
 import shlex
@@ -11,40 +11,57 @@ import pytest
 from hypertab.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
-WITH_EXAMPLES = ["README.md", "docs/reference.md"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "sample_data/README.md"]
+WITH_EXAMPLES = [
+    "README.md",
+    "docs/guide/recipes.md",
+    "docs/design.md",
+    "docs/hypertab.md",
+    "docs/reference.md",
+]
+FENCED = re.compile(r"```(\w*)\n(.*?)```", re.DOTALL)
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+def examples(page):
+    """Python blocks, and the hypertab commands of sh blocks as lists, in the order of the page."""
+    for language, block in FENCED.findall((ROOT / page).read_text(encoding="utf-8")):
+        if language == "python":
+            yield block
+        elif language == "sh":
+            lines = block.replace("\\\n", "").splitlines()
+            yield from (shlex.split(line, comments=True) for line in lines if line.startswith("hypertab "))
 
 
-@pytest.fixture
-def clone(tmp_path, monkeypatch):
+def prose(page):
+    return FENCED.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
+def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.mark.parametrize("page", WITH_EXAMPLES)
-def test_python_examples(page, clone):
-    examples = blocks(page, "python")
-    assert examples
-    for example in examples:
-        exec(example, {})
-
-
-@pytest.mark.parametrize("page", WITH_EXAMPLES)
-def test_command_examples(page, clone, monkeypatch):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("hypertab ")]
-    assert commands
-    for command in commands:
-        monkeypatch.setattr(sys, "argv", command)
+    monkeypatch.setattr("hypertab.design.repeats.MOST_REPEATS", 1)  # a third of the fits
+    steps = list(examples(page))
+    assert steps
+    for step in steps:
+        if isinstance(step, str):
+            exec(step, {})
+            continue
+        monkeypatch.setattr(sys, "argv", step)
         with pytest.raises(SystemExit) as stop:
             main()
-        assert stop.value.code == 0, command
+        assert stop.value.code == 0, step
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "sample_data/README.md"]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_a_file_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
