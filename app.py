@@ -15,6 +15,9 @@ from hypertab.ui.state import keeping_tab
 
 def main() -> None:
     st.set_page_config(page_title="HyperTab", layout="wide", initial_sidebar_state=200)
+    st.html(
+        "<style>.stMainBlockContainer { padding-top: 2.5rem }</style>"
+    )  # so that more fits on a first screen
     page = st.navigation(
         [st.Page(page.script, title=page.title, url_path=name) for name, page in PAGES.items()]
     )

@@ -12,7 +12,7 @@ from hypertab.metadata.column import Column
 from hypertab.metadata.kinds import Declared
 from hypertab.metadata.type_inference import type_column
 from hypertab.reading_options import Orientation, Units
-from hypertab.wording import count, examples, number_text, quoted
+from hypertab.wording import count, examples, number_text, quoted, readable_number
 
 
 @dataclass(frozen=True)
@@ -162,9 +162,9 @@ def _checked_table(table: pd.DataFrame, units: Units) -> pd.DataFrame:
     if np.isinf(values).any() if plain else not (values.min() >= 0 and values.max() < np.inf):
         row, column = np.argwhere(np.isinf(values) | ~(plain | (values >= 0)))[0]
         raise InputError(
-            f"Sample {quoted(samples[row])} has {values[row, column]:g} for {quoted(features[column])}, "
-            "which no abundance can be. Correct it or, if the table is already transformed, set the units to "
-            "numeric."
+            f"Sample {quoted(samples[row])} has {readable_number(values[row, column], 7)} for "
+            f"{quoted(features[column])}, which no abundance can be. Correct it or, if the table is already "
+            "transformed, set the units to numeric."
         )
     if not values.flags.writeable:  # a view: the table is one block of floats already
         return table.set_axis(samples).set_axis(features, axis=1)

@@ -1,13 +1,18 @@
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any
+
 import streamlit as st
 
 from hypertab.evaluation.screening import detected_codes
 from hypertab.report import certainty, performance
+from hypertab.report.blocks import Block, Note
 from hypertab.report.clinical import clinical_use
 from hypertab.report.confounders import confounders
 from hypertab.report.exploration import exploration
 from hypertab.report.panel_curve import panel
 from hypertab.report.results_text import results_paragraph
-from hypertab.report.sections import account, first_screen, verdict_details, who_was_studied
+from hypertab.report.sections import account, first_screen, not_yet_said, verdict_details, who_was_studied
 from hypertab.report.source_charts import sources
 from hypertab.report.studies import studies
 from hypertab.ui.navigation import next_button
@@ -26,10 +31,9 @@ from hypertab.ui.widgets import one_of, show
 
 folder, results = open_run("Results")
 settings = results.settings
-show(kept(first_screen, results))
-if details := kept(verdict_details, results):
-    with st.expander("More on the verdict"):
-        show(details)
+opening = kept(first_screen, results)
+verdict = list(takewhile(lambda block: isinstance(block, Note), opening))
+show(verdict)
 with st.container(horizontal=True):
     next_button(
         "explain", "Next: which taxa?" if results.dataset.units != "numeric" else "Next: which features?"
@@ -48,6 +52,17 @@ def class_and_specificity() -> tuple[tuple[int, ...], float]:
     return (code,), settings.specificity if percent == usual else percent / 100
 
 
+def summary() -> None:
+    show(opening[len(verdict) :])
+    if details := kept(verdict_details, results):
+        with st.expander("More on the verdict"):
+            show(details)
+
+
+def gains(build: Callable[..., list[Block]], *arguments: Any) -> None:
+    show(not_yet_said(kept(build, results, *arguments), verdict))
+
+
 def sureness() -> None:
     section(certainty.tests, results)
     codes, specificity = class_and_specificity()
@@ -63,15 +78,15 @@ def text_to_paste() -> None:
 
 
 tabs = {
+    "Summary": summary,
     "Scores": lambda: section(performance.scores, results),
     "Curves": lambda: section(performance.ranking_curves, results, choose_class(results)),
     "Mistakes": lambda: section(performance.errors, results),
     "How sure?": sureness,
     "Clinical use": lambda: section(clinical_use, results),
-    "Sources": lambda: section(sources, results, choose_model(settings.models), *class_and_specificity()),
-    "Confounders": lambda: section(
+    "Sources": lambda: gains(sources, choose_model(settings.models), *class_and_specificity()),
+    "Confounders": lambda: gains(
         confounders,
-        results,
         *(class_and_specificity() if results.of("inputs") else ((), settings.specificity)),
     ),
     "Studies": lambda: section(studies, results),

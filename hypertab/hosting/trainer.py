@@ -144,7 +144,8 @@ def _load_models() -> None:
     from hypertab.models.registry import DEFAULT_MODELS, load_libraries
 
     for name in DEFAULT_MODELS:
-        load_libraries(name)
+        with suppress(InputError):  # a run that has this model says why it is left out
+            load_libraries(name)
 
 
 def _train(order: Order, warm: int, pipe: Connection) -> Report:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hypertab.errors import InputError
 from hypertab.preprocessing.base import Table, TableTransformer, as_frame, as_values, closure, like
+from hypertab.wording import readable_number
 
 
 class RowTransformer(TableTransformer):
@@ -29,7 +30,8 @@ class Proportions(RowTransformer):
             row, column = np.argwhere(~(np.isfinite(values) & (values >= 0)))[0]
             raise InputError(
                 f"Abundances must be zero or more, but sample {frame.index[row]!r} has "
-                f"{values[row, column]:g} for {frame.columns[column]!r}. Correct it or, if the table "
+                f"{readable_number(values[row, column], 7)} for {frame.columns[column]!r}. Correct it or, if "
+                "the table "
                 'does not hold abundances, pass units="numeric".'
             )
         if (empty := ~values.any(axis=1)).any():

@@ -45,7 +45,7 @@ def verdict(results: Results) -> list[Note]:
 
 
 def _batch_notes(results: Results) -> list[Note]:
-    cure = "To check, leave each out in turn, by making it the study column (--study)."
+    cure = "To check, run it again with each left out in turn (--study)."
     cure = cure if any(results.dataset.batches.values()) else "This study cannot tell the two apart."
     text = batches_text(results.dataset, results.settings)
     return [Note(f"{text} {cure}", "caution")] if text else []

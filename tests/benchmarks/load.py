@@ -70,6 +70,9 @@ class Lab:
             name = f"person{number}study{turn}"
             files, samples = self.write_study(name, 100 * number + turn)
             await page.goto(self.server.url)
+            if turn:
+                await step("reload", None, "Train the models")
+                await step("a new study", "Start a new study", "Try the example")
             await page.locator("input[type=file]").first.set_input_files(files)
             await step("upload", None, "Train the models")
             await step("2. Prepare", "2. Prepare", "^Look at the data")

@@ -95,6 +95,9 @@ def commands(files, models, folder):
     fits = pd.read_csv(folder / "run" / "scores.csv")["fit_seconds"].sum()
     print(f"{'  the fits of scores.csv, over the cores':<52}{fits / psutil.cpu_count():8.2f} s")
     command("predict", "predict", folder / "run", files[0], "--out", folder / "predicted.csv")
+    command("--figures, added", "evaluate", "--settings", folder / "run/settings.json", "--figures", "--out", folder / "run")
+    extras = ["--panel", "--subgroups", "sex,age", "--prevalence", 0.01]
+    command("evaluate with --panel and the rest", "evaluate", *common, *extras, "--out", folder / "paper")
     if files[0].stat().st_size < 1e6:
         command(
             "199 permutations",
@@ -117,13 +120,14 @@ def app(files, models, folder):
         with serving(folder / "instance") as server, Visitor(browser, server.url) as visitor:
             page = visitor.page
 
+            def shows(text):
+                # Playwright's own waits back off to half a second, which would be most of the time.
+                page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=25)
+
             def step(name, act, expected):
                 with timed(f"app: {name}"):
                     act()
-                    # Playwright's own waits back off to half a second, which would be most of the time.
-                    page.wait_for_function(
-                        "text => document.body.innerText.includes(text)", arg=expected, polling=10
-                    )
+                    shows(expected)
                 visitor.settle()
                 page.wait_for_timeout(500)
 
@@ -142,7 +146,19 @@ def app(files, models, folder):
             visitor.unfold("Choose the models")
             for model in set(DEFAULT_MODELS) ^ set(models):
                 visitor.tick(MODELS[model].label)
-            step("train", click("button", "Train the models"), "Means, with 95%")
+
+            def first_result():
+                with timed("app: train, until the first result"):
+                    click("button", "Train the models")()
+                    shows("Partial results")
+
+            step("train, until the verdict", first_result, "Download the report")
+            step("tab Scores", click("tab", "Scores"), "Means, with 95%")
+            step("tab Clinical use", click("tab", "Clinical use"), "The ideal slope")
+            step("tab Who was studied", click("tab", "Who was studied"), "two axes do not show")
+            step("tab Methods", click("tab", "Methods"), "Software: ")
+            with timed("app: download the figures"):
+                visitor.download("Download the figures")
             step("tab Curves", click("tab", "Curves"), "stays high as it catches")
             step("tab Mistakes", click("tab", "Mistakes"), "confusion matrix")
             step("tab How sure?", click("tab", "How sure?"), "means what it says")
@@ -152,6 +168,12 @@ def app(files, models, folder):
             step("tab One sample", click("tab", "One sample"), "knows nothing else")
             step("tab Differential abundance", click("tab", "Differential"), "Each dot is a taxon")
             step("open Runs", click("link", "Runs"), "Finished")
+            step("change and run again", click("button", "Change and run again"), "Belong together")
+            step("reload", lambda: page.reload(wait_until="commit"), "Belong together")
+            step("open Train again", click("link", "Train"), "This should take")
+            visitor.unfold("For a paper")
+            visitor.pick("Also give the scores by", "sex")
+            step("train again with subgroups", click("button", "Train the models"), "Download the report")
 
 
 if __name__ == "__main__":

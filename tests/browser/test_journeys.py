@@ -92,7 +92,6 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
     visitor.sees("This should take about")
     visitor.click("Train the models")
     visitor.sees("% done, about")
-    visitor.screenshot("cancer-training")
     visitor.sees("predicts label (CRC against control) better than chance")
     tour(
         visitor,
@@ -132,9 +131,12 @@ def test_a_cancer_cohort_with_a_second_as_external_validation(visitor, shared, t
 
     report = visitor.context.new_page()
     report.set_content((tmp_path / "report.html").read_text(encoding="utf-8"))
+    report.get_by_role("button", name="Open all").click()
     report.wait_for_function("document.querySelectorAll('.js-plotly-plot').length >= 14")
     with report.expect_download() as figure:
-        report.get_by_role("button", name="Save as SVG").first.click()
+        report.locator("figure", has_text="Scores on held-out samples").get_by_text(
+            "Save as SVG"
+        ).first.click()
     assert b"Random forest</text>" in figure.value.path().read_bytes()
     report.screenshot(path=ROOT / "screenshots" / "report.png", full_page=True)
 

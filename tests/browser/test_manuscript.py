@@ -51,7 +51,7 @@ def test_baxter(visitor, shared):
     visitor.go("Predict")
     visitor.upload(*sorted((shared / "studies/baxter").glob("baxter.*")))
     visitor.tick("Call cancer by the cut-off for 90% specificity")
-    visitor.sees("cut-off of")
+    visitor.sees("the cut-off that cleared 90%")
     assert "cut_off" in pd.read_csv(io.BytesIO(visitor.download("Download the predictions")))
 
 

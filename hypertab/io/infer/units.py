@@ -6,7 +6,7 @@ import pandas as pd
 from hypertab.errors import InputError
 from hypertab.io.draft import Draft, first
 from hypertab.reading_options import Units
-from hypertab.wording import count, quoted
+from hypertab.wording import count, quoted, readable_number
 
 _PROBE_CELLS = 200_000
 _SPARSE = 0.3
@@ -72,8 +72,9 @@ def check_values(draft: Draft) -> None:
     if (negative := draft.values < 0).any():
         cell = first(negative)
         raise InputError(
-            f"{place(*cell)}: {draft.values[cell]:g} is negative, and an abundance cannot be. Correct the "
-            "cell. If the table is already transformed, set the units to numeric (--units numeric)."
+            f"{place(*cell)}: {readable_number(draft.values[cell], 7)} is negative, and an abundance cannot "
+            "be. Correct the cell. If the table is already transformed, set the units to numeric (--units "
+            "numeric)."
         )
     gaps = np.isnan(draft.values)
     number = np.count_nonzero(gaps)

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import xgboost
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 from scipy.special import softmax
@@ -11,8 +10,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.class_weight import compute_sample_weight
 
+from hypertab.models.openmp import explaining_missing_openmp
 from hypertab.models.probability_classifier import ProbabilityClassifier
 from hypertab.models.temperature import fit_temperature
+
+with explaining_missing_openmp():
+    import xgboost
 
 _CALIBRATION_FOLDS = 3
 # So many held-out samples settle the one factor, and each further fold is half a fit.

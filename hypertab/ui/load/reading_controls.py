@@ -14,7 +14,7 @@ from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study
 from hypertab.ui.study.open_study import OpenStudy
 from hypertab.ui.widgets import bound, literal, without_flags
-from hypertab.wording import listed
+from hypertab.wording import listed, readable_number
 
 WORDS = {
     "samples-in-rows": "Each row is a sample",
@@ -204,4 +204,4 @@ def column_types(held: OpenStudy, study: Study) -> None:
 def _values_text(column: Column) -> str:
     if column.numbers is None or not column.known.any():
         return listed(column.levels, 5)
-    return f"{np.nanmin(column.numbers):,.7g} to {np.nanmax(column.numbers):,.7g}"
+    return " to ".join(readable_number(end(column.numbers), 7) for end in (np.nanmin, np.nanmax))
