@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from hypertab.design.repeats import MOST_REPEATS, TESTS_A_CLASS, enough_repeats
 from hypertab.design.statement import study_noun
 from hypertab.evaluation.fit_plan import INNER_FOLDS
 from hypertab.evaluation.run_results import Results
@@ -30,12 +29,6 @@ def splits(results: Results) -> Iterator[str]:
             "cross-validation"
         )
     yield f"All models were evaluated on the same splits, by {design}, with seed {settings.seed}."
-    usual = enough_repeats(evidence.y, evidence.groups, evidence.classes)
-    if not results.leaves_studies_out and evidence.repeats == usual < MOST_REPEATS:
-        yield (
-            f"That gave at least {TESTS_A_CLASS} held-out tests of subjects in each "
-            f"{'class' if evidence.classes else 'half of the outcome'}."
-        )
     if settings.group != NO_COLUMN:
         yield (
             f"Samples with the same {settings.group}, and any technical replicates, were never split between "

@@ -95,7 +95,15 @@ def commands(files, models, folder):
     fits = pd.read_csv(folder / "run" / "scores.csv")["fit_seconds"].sum()
     print(f"{'  the fits of scores.csv, over the cores':<52}{fits / psutil.cpu_count():8.2f} s")
     command("predict", "predict", folder / "run", files[0], "--out", folder / "predicted.csv")
-    command("--figures, added", "evaluate", "--settings", folder / "run/settings.json", "--figures", "--out", folder / "run")
+    command(
+        "--figures, added",
+        "evaluate",
+        "--settings",
+        folder / "run/settings.json",
+        "--figures",
+        "--out",
+        folder / "run",
+    )
     extras = ["--panel", "--subgroups", "sex,age", "--prevalence", 0.01]
     command("evaluate with --panel and the rest", "evaluate", *common, *extras, "--out", folder / "paper")
     if files[0].stat().st_size < 1e6:
@@ -122,7 +130,9 @@ def app(files, models, folder):
 
             def shows(text):
                 # Playwright's own waits back off to half a second, which would be most of the time.
-                page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=25)
+                page.wait_for_function(
+                    "text => document.body.textContent.includes(text)", arg=text, polling=25
+                )
 
             def step(name, act, expected):
                 with timed(f"app: {name}"):

@@ -4,6 +4,7 @@ import os
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from hypertab.hosting.study_shelf import DAY, RECORD, NoSuchStudyError, remove_e
 from hypertab.io import Source
 from hypertab.io.cells import grid
 from hypertab.simulation import simulate_study
+from hypertab.taxonomy import RANKS
 from hypertab.ui.study.arrivals import is_correction
 from hypertab.ui.study.open_study import OpenStudy
 from tests.hosting.support import configure, finish_next, job
@@ -187,3 +189,39 @@ def test_a_study_expires_but_its_run_still_gives_it_back(held, first, second):
 def test_recovery_moves_the_studies_too(held, first, second):
     assert recovery.redeem(second, recovery.issue_token(first.instance, first.id)) == (0, 1)
     assert ([study.id for study in second.shelf.studies()], first.shelf.studies()) == ([held.id], [])
+
+
+@pytest.mark.parametrize("held_before", [1, 3])
+def test_another_samples_profile_replaces_none(first, held_before):
+    lineages = {rank: [f"{rank}{number}" for number in range(20)] for rank in RANKS}
+
+    def profile(number):
+        shares = np.random.default_rng(number).dirichlet(np.ones(20))
+        return pd.DataFrame({"abundance": shares, **lineages}, pd.RangeIndex(100, 120, name="tax_id"))
+
+    held = upload(OpenStudy.new(first), **{f"gut{number}": profile(number) for number in range(held_before)})
+    upload(held, later=profile(9))
+    assert len(held.saved.waiting) == 1
+    held.accept(replace_rivals=False)
+    assert len(held.reading.study.table) == held_before + 1
+
+
+def test_the_same_files_again_change_nothing(held):
+    held.note_run("a run")
+    upload(held, counts=COUNTS, metadata=METADATA)
+    assert (held.is_trained, held.saved.waiting, held.notices) == (True, [], [])
+
+
+def test_a_table_of_the_same_samples_leaves_the_choices_alone(held):
+    before = held.choices
+    compounds = pd.DataFrame(np.random.default_rng(0).lognormal(size=(24, 30)), COUNTS.index).add_prefix(
+        "OTU_"
+    )
+    held.read_as(rank=None, units="counts")
+    upload(held, compounds=compounds).accept(replace_rivals=False)
+    held.add_as_table("compounds")
+    assert (list(held.reading.study.added), held.choices, held.options.units) == (
+        ["compounds"],
+        before,
+        "counts",
+    )

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from hypertab.io import Grid, file_label
+from hypertab.io import Grid, Source, file_label
 from hypertab.metadata.column import Column
 from hypertab.reading_options import Orientation, Role, Units
 from hypertab.study import Study
+from hypertab.ui.study.arrivals import is_main_table
 from hypertab.ui.study.open_study import OpenStudy
 from hypertab.ui.widgets import bound, literal, without_flags
 from hypertab.wording import listed, readable_number
@@ -34,6 +35,7 @@ _LABELS = {
 }
 _KINDS = {"number": "Number", "category": "Category", "text": "Text, exactly as written"}
 _EDGE_FEATURES = 15
+_MOST_TABLES = 11
 
 
 def ask(held: OpenStudy, study: Study) -> None:
@@ -117,9 +119,15 @@ def _select(held: OpenStudy, option: str, values: Sequence[str], unset: str) -> 
     )
 
 
+def _few_files(held: OpenStudy) -> list[Source]:
+    """Without the tables, where each of many samples has its own."""
+    others = [source for source in held.sources if not is_main_table(held.roles.get(source, "table"))]
+    return held.sources if len(held.sources) - len(others) <= _MOST_TABLES else others
+
+
 def _roles(held: OpenStudy) -> None:
     with st.container(horizontal=True):
-        for name, found in {source.name: held.roles.get(source) for source in held.sources}.items():
+        for name, found in {source.name: held.roles.get(source) for source in _few_files(held)}.items():
             others = {other: role for other, role in held.options.roles.items() if other != name}
             stated = held.options.roles.get(name)
             offered = [
@@ -143,7 +151,7 @@ def _added_tables(held: OpenStudy) -> None:
         "the same name."
     )
     with st.container(horizontal=True):
-        for label in dict.fromkeys(file_label(source, held.sources) for source in held.sources):
+        for label in dict.fromkeys(file_label(source, held.sources) for source in _few_files(held)):
             st.text_input(
                 literal(f"Add {label} under the name"),
                 placeholder="Not added",

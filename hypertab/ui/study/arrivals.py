@@ -1,7 +1,8 @@
-"""What newly uploaded files have to do with those of a study. It is judged by their cells, never by names."""
+"""What newly uploaded files have to do with those of a study. It is judged by their cells."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,13 @@ def is_main_table(role: str) -> bool:
 
 def judge(new: Sequence[Source], old: Sequence[Source], roles: Mapping[Source, str], broken: bool) -> Arrival:
     """While the old files are `broken`, any of them may be what a new one is meant to mend."""
-    pairs = [(one, other) for one in new for other in old if is_correction(one, other)]
+    tables = [source for source in old if is_main_table(roles.get(source, ""))]
+    # Among several tables, such as the profiles of two blanks, likeness alone does not say which is meant.
+    pairs = [
+        (one, other)
+        for one, other in product(new, old)
+        if (one.name == other.name or len(tables) < 2 or other not in tables) and is_correction(one, other)
+    ]
     strangers = [one for one in new if not any(one is first for first, _ in pairs)]
     corrected = [other for other in old if any(other is second for _, second in pairs)]
 
@@ -51,16 +58,20 @@ def is_correction(new: Source, old: Source) -> bool:
     if rows is None or columns is None:
         return False
     first, second = (
-        grid.cells.take((across[:, None] * len(grid.rows) + len(grid.rows) + down).ravel()).to_numpy(False)
+        grid.cells.take(((across[:, None] + 1) * len(grid.rows) + down).ravel())
+        .to_numpy(zero_copy_only=False)
+        .reshape(len(across), -1)
         for grid, down, across in zip((one, other), rows, columns, strict=True)
     )
-    # Any two tables of taxa agree in most of their zeros.
-    telling = ~(_is_blank(first) & _is_blank(second))
-    return bool(telling.any() and np.mean(first[telling] == second[telling]) >= _MOST)
+    # Any two studies agree in their zeros and their constant columns, and any two profiles in their lineages.
+    telling = ~(_is_blank(first) & _is_blank(second)) & (second != second[:, :1]).any(axis=1, keepdims=True)
+    worded = other.text_columns[columns[1] + 1, None]
+    kinds = [kind for kind in (telling & worded, telling & ~worded) if kind.any()]
+    return bool(kinds) and all(np.mean(first[kind] == second[kind]) >= _MOST for kind in kinds)
 
 
 def _is_blank(cells: np.ndarray) -> np.ndarray:
-    return pd.Series(cells, dtype=str).str.fullmatch(r"[\s0.,]*").to_numpy(bool)
+    return pd.Series(cells.ravel(), dtype=str).str.fullmatch(r"[\s0.,]*").to_numpy(bool).reshape(cells.shape)
 
 
 def _common(new: Sequence[str], old: Sequence[str]) -> tuple[np.ndarray, np.ndarray] | None:

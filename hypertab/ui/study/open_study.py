@@ -14,7 +14,7 @@ from hypertab.errors import InputError
 from hypertab.hosting.run_names import one_line, unused_name
 from hypertab.hosting.study_shelf import SavedFile, SavedStudy
 from hypertab.hosting.workspace import Workspace
-from hypertab.io import Source, assign_roles, build_study, file_label, split_off_added
+from hypertab.io import AddedTableOffered, Source, assign_roles, build_study, file_label, split_off_added
 from hypertab.reading_options import ReadOptions
 from hypertab.settings import Settings
 from hypertab.study import Study
@@ -169,11 +169,10 @@ class OpenStudy:
         self.saved.waiting, self.saved.replacing = [*self.saved.waiting, *dict.fromkeys(new)], replacing
         arrival, outdated = self.arrival(), self._sources([replacing] if replacing else [])
         others = [source for source in self.sources if source not in (*arrival.corrected, *outdated)]
-        # IDs such as S1 would join another study's table to these labels.
-        joins_table = arrival.brings_table and bool(outdated or arrival.rivals or self.saved.outlived_table)
-        if not (self.without_files or (joins_table and (others or self.saved.choices))) and (
-            outdated or not arrival.rivals
-        ):
+        # IDs such as S1 would join another study's table to these labels, or hand it these choices.
+        had_table = bool(outdated or arrival.rivals or self.saved.outlived_table)
+        might_mix = arrival.brings_table and had_table and bool(others or self.saved.choices)
+        if not (self.without_files or might_mix or (arrival.rivals and not outdated)):
             self.accept(replace_rivals=bool(outdated))
 
     def arrival(self) -> Arrival:
@@ -185,16 +184,21 @@ class OpenStudy:
 
     def accept(self, replace_rivals: bool) -> None:
         """Use the waiting files in this study."""
-        arrival, new = self.arrival(), self.saved.waiting
+        arrival, tables = self.arrival(), self._tables()
+        held = {(file.name, file.sha256) for file in self.saved.files}
+        again = {(file.name, file.sha256) for file in self.saved.waiting} & held
         outdated = [*arrival.corrected, *(arrival.rivals if replace_rivals else ())]
-        gone = [file for file in self.saved.files if self._parsed[file] in outdated]
-        tables = self._tables()
-        options = _carried_over(self.options, gone, new)
-        self._use([*(file for file in self.saved.files if file not in gone), *new], options)
-        if changed := [file.name for file in gone if file.sha256 not in {each.sha256 for each in new}]:
-            self.notices.append(f"The new upload replaced {listed(changed)}.")
-        if tables and tables < self._tables() and not self.reading.problem:
-            self._forget_design()
+        new = [file for file in self.saved.waiting if (file.name, file.sha256) not in again]
+        gone = [
+            file
+            for file in self.saved.files
+            if self._parsed[file] in outdated and (file.name, file.sha256) not in again
+        ]
+        self._use([*(file for file in self.saved.files if file not in gone), *new], gone, new)
+        if gone:
+            self.notices.append(f"The new upload replaced {listed(file.name for file in gone)}.")
+        if arrival.brings_table and tables and not isinstance(self.reading.problem, AddedTableOffered):
+            self._start_afresh(merged=tables < self._tables())
         self.saved.outlived_table &= not self._tables()
 
     def split_off(self) -> "OpenStudy":
@@ -203,7 +207,7 @@ class OpenStudy:
         fresh.saved.uploads = self.saved.uploads
         fresh._parsed = dict(zip(files, self._sources(files), strict=True))
         fresh._unsaved = {file.sha256: self._bytes(file) for file in files}
-        fresh._use(files, ReadOptions())
+        fresh._use(files)
         self.discard_waiting()
         return fresh
 
@@ -213,30 +217,36 @@ class OpenStudy:
 
     def remove(self, file: SavedFile) -> None:
         self.refusals, self.notices, had_table = [], [], bool(self._tables())
-        self._use([other for other in self.saved.files if other != file], self.options)
+        self._use([other for other in self.saved.files if other != file])
         self.saved.outlived_table |= had_table and not self._tables()
         if not self.saved.files:
             self.saved = SavedStudy(uploads=self.saved.uploads)
 
-    def _use(self, files: Sequence[SavedFile], options: ReadOptions) -> None:
-        tables, self.saved.files = self._tables(), list(files)
+    def _use(
+        self, files: Sequence[SavedFile], gone: Sequence[SavedFile] = (), new: Sequence[SavedFile] = ()
+    ) -> None:
+        """A file that takes another's place also takes the role that the user gave it."""
+        self.saved.files = list(files)
         self.discard_waiting()
-        labels = {file_label(source, self.sources) for source in self.sources}
-        roles = {name: role for name, role in options.roles.items() if name in {file.name for file in files}}
-        added = {label: name for label, name in options.added_tables.items() if label in labels}
-        options = options.model_copy(update={"roles": roles, "added_tables": added})
-        self._keep(options, None)
-        if tables < self._tables():
-            options = options.model_copy(update=dict.fromkeys(_OF_ONE_TABLE))
-        reading = self._read(options)
+        heirs = {gone[0].name: new[0].name} if len(gone) == len(new) == 1 else {}
+        labels = {file_label(source, self.sources) for source in self.sources} | {file.name for file in files}
+        by_file = {
+            option: {
+                heir: value
+                for name, value in getattr(self.options, option).items()
+                if (heir := heirs.get(name, name)) in labels
+            }
+            for option in ("roles", "added_tables")
+        }
+        reading = self._read(options := self.options.model_copy(update=by_file))
         if reading.problem and options != ReadOptions() and (plain := self._read(ReadOptions())).study:
             self.notices.append(f"The corrections were reset, because they no longer fit. {reading.problem}")
             options, reading = ReadOptions(), plain
         self._keep(options, reading)
 
-    def _keep(self, options: ReadOptions, reading: Reading | None) -> None:
+    def _keep(self, options: ReadOptions, reading: Reading) -> None:
         self.saved.reading, self._reading = options.model_dump(mode="json", exclude_defaults=True), reading
-        if reading and self.saved.files:
+        if self.saved.files:
             tables = [source for source, role in self.roles.items() if is_main_table(role)] or self.sources
             name = one_line(tables[0].name)[:_NAME_LENGTH]
             name += f" and {count(len(tables) - 1, 'more file')}" * (len(tables) > 1)
@@ -245,11 +255,15 @@ class OpenStudy:
                 name += f" of {count(len(reading.study.table), 'sample')}"
             self.saved.name = unused_name(name, others)
 
-    def _forget_design(self) -> None:
-        """What was chosen for some samples, such as that each stands alone, need not hold for others."""
-        if self.saved.choices.keys() - {"target"}:
+    def _start_afresh(self, merged: bool) -> None:
+        """What was said of one table, such as its units or that each sample stands alone, need not hold."""
+        if self.saved.reading.keys() & set(_OF_ONE_TABLE):
+            options = self.options.model_copy(update=dict.fromkeys(_OF_ONE_TABLE))
+            self._keep(options, self._read(options))
+            self.notices.append("The corrections were made for another table, so they start afresh.")
+        if merged and self.saved.choices.keys() - {"target"}:
+            self.saved.choices = {name: held for name, held in self.saved.choices.items() if name == "target"}
             self.notices.append("The study has other samples now, so its choices start afresh.")
-        self.saved.choices = {name: value for name, value in self.saved.choices.items() if name == "target"}
 
     def _tables(self) -> set[str]:
         return {source.sha256 for source, role in self.roles.items() if is_main_table(role)}
@@ -299,16 +313,3 @@ def _roles(sources: Sequence[Source], options: ReadOptions) -> dict[Source, str]
         return {}
     roles = {source: found.of(source) for source in main}
     return roles | {source: f"added as {name}" for name, files in added.items() for source in files}
-
-
-def _carried_over(options: ReadOptions, gone: Sequence[SavedFile], new: Sequence[SavedFile]) -> ReadOptions:
-    """A file that takes another's place also takes the role that the user gave it."""
-    if not len(gone) == len(new) == 1:
-        return options
-    old, name = gone[0].name, new[0].name
-    return options.model_copy(
-        update={
-            option: {name if file == old else file: value for file, value in getattr(options, option).items()}
-            for option in ("roles", "added_tables")
-        }
-    )
