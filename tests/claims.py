@@ -26,6 +26,7 @@ from hypertab.simulation import PLANTED
 from tests import clinical_claims, clustered
 from tests.studies import evaluate, quick, simulated, study_of, with_columns
 
+REPEATS = 3  # the benchmark can change it
 # Subjects, samples of each, and the outcome of a sample by its row and its subject.
 PLAIN = [
     (20, 1, lambda row, subject: subject % 2),
@@ -96,7 +97,7 @@ def real_repeats(rng, cohorts):
 
 
 def scored(study, rng, models, explain=False, **settings):
-    return evaluate(study, explain, models=models, repeats=3, seed=seed(rng), **settings)
+    return evaluate(study, explain, models=models, repeats=REPEATS, seed=seed(rng), **settings)
 
 
 def chance(make, rng, models, cohorts):
@@ -131,7 +132,7 @@ def two_models(effects, rng, models, _):
     for study in studies:
         order = np.argsort(study.metadata["diagnosis"].to_numpy(), kind="stable")
         study = study_of(study.table.iloc[order], study.metadata[["diagnosis"]])
-        runs.append(evaluate(study, False, models=models[:1], repeats=3, seed=shared))
+        runs.append(evaluate(study, False, models=models[:1], repeats=REPEATS, seed=shared))
     twin = [replace(fit, key=replace(fit.key, model="lasso")) for fit in runs[1].fits]
     settings = runs[0].settings.model_copy(update={"models": (models[0], "lasso")})
     results = replace(runs[0], settings=settings, fits=runs[0].fits + twin)

@@ -141,7 +141,12 @@ def predict(
     show(prediction_blocks(prediction))
 
 
-@taking(COMPARISON | only(DESIGN, "task", "outcome_scale", "group") | only(READING, "units") | MACHINES)
+@taking(
+    COMPARISON
+    | only(DESIGN, "task", "outcome_scale", "group")
+    | only(READING, "units", "orientation")
+    | MACHINES
+)
 def benchmark(
     folder: Annotated[Path, Argument(help="Holds a subfolder, or one table, for each study.")],
     out: Annotated[

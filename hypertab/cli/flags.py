@@ -22,9 +22,11 @@ def _repeated(help: str, metavar: str, *names: str) -> Any:
 READING = {
     "orientation": _value(str, "samples-in-rows or samples-in-columns. [default: detected]"),
     "units": _value(str, "counts, proportions, abundances or numeric. [default: detected]"),
-    "rank": _value(str, "Pick, or collapse to, a rank such as genus."),
+    "rank": _value(
+        str, "Pick, or collapse to, a rank such as genus; sgb for MetaPhlAn's level below species."
+    ),
     "cutoff": _value(str, "The label to take from a mothur file. [default: 0.03]"),
-    "sheet": _value(str, "The sheet of a workbook that holds the table."),
+    "sheet": _value(str, "The sheet of a workbook, or the object of an .RData file, that holds the table."),
     "id_column": _value(str, "The column that holds the sample IDs. [default: detected]"),
     "repair_ids": _value(bool, "Match IDs that R or Excel altered, if one-to-one.", "--repair-ids"),
     "metadata_fields": _repeated(

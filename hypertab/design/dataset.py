@@ -15,6 +15,7 @@ from hypertab.models.spec import Task
 from hypertab.preprocessing.base import closure
 from hypertab.reading_options import Units
 from hypertab.taxonomy import readable_names
+from hypertab.wording import readable_number
 
 Inputs = Literal["chosen", "microbiome", "covariates", "both"]
 
@@ -132,7 +133,9 @@ class Dataset:
         """The outcome's name, for an axis or a sentence about `y`."""
         if self.log_offset is None:
             return name
-        return f"log10({name} + {self.log_offset:g})" if self.log_offset else f"log10({name})"
+        return (
+            f"log10({name} + {readable_number(self.log_offset, 6)})" if self.log_offset else f"log10({name})"
+        )
 
     def covariate_table(self, inputs: Inputs) -> pd.DataFrame:
         if inputs not in self._covariate_tables:

@@ -101,8 +101,10 @@ def define_outcome(
         task = "classification" if positive else "regression" if scale else _guess_task(column)
         if column.numbers is not None and len(column.levels) > 2:
             other = "classification" if task == "regression" else "regression"
-            read_as = "a number" if task == "regression" else "codes for classes"
-            notes.append(f"{column.name} is read as {read_as}. If that is wrong, set the task to {other}.")
+            kinds = {"regression": "a number", "classification": "codes for classes"}
+            notes.append(
+                f"{column.name} is read as {kinds[task]}, and not as {kinds[other]} (--task {other})."
+            )
     if task == "regression":
         return _measurement(column, scale, notes)
     if scale == "log":

@@ -9,7 +9,7 @@ from hypertab.design.dataset import Dataset
 from hypertab.design.name_hints import name_hint
 from hypertab.design.preparation import covariate_associations
 from hypertab.settings import NO_COLUMN, Settings
-from hypertab.wording import count, listed, quoted
+from hypertab.wording import count, listed, quoted, readable_number
 
 
 def design_lines(dataset: Dataset, settings: Settings) -> dict[str, str]:
@@ -49,9 +49,7 @@ def classes_text(sizes: Mapping[str, int], settings: Settings, most: int | None 
 def outcome_text(dataset: Dataset, settings: Settings) -> str:
     if dataset.continuous:
         low, high = dataset.labels(np.array([dataset.y.min(), dataset.y.max()]))
-        return (
-            f"{settings.target} runs from {low:,.7g} to {high:,.7g}. {scale_text(dataset, settings)}".strip()
-        )
+        return f"{settings.target} runs from {readable_number(low, 7)} to {readable_number(high, 7)}. {scale_text(dataset, settings)}".strip()
     positive = f" The class to detect is {settings.positive}." if settings.positive else ""
     return f"{settings.target} has the classes {classes_text(class_sizes(dataset), settings)}.{positive}"
 

@@ -192,10 +192,10 @@ def _read_added(
         )
     (source, table), taxonomies = roles.tables[0], roles.taxonomies
     features = frozenset(feature for _, _, taxonomy in taxonomies for feature in taxonomy)
-    samples, described = [frozenset(map(loose, main.samples))], frozenset(main.fields)
+    samples = [frozenset(map(loose, main.samples))]
     own = ReadOptions(units=options.added_units.get(name), trained_on=options.trained_on)
     draft = read_one_table(
-        table, Hints(own, source.stem, samples, features, described, requested), taxonomies
+        table, Hints(own, source.stem, samples, features, frozenset(), requested), taxonomies
     )
     return added_tables.under_main_ids(_finish(draft, ()), name, main, options.repair_ids)
 

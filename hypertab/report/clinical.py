@@ -50,7 +50,7 @@ def cut_off_table(results: Results, code: int, specificity: float) -> Table:
         test = Screening.of(results, model, code, specificity)
         scores = {"Sensitivity": f"{test.sensitivity:.0%}", "Specificity": f"{test.specificity:.0%}"}
         rows.append({"Model": label(model), "Cut-off": str(test.cut_off), **scores})
-    usable = f" To apply it, predict with --specificity {specificity:g}." * bool(results.settings.positive)
+    usable = " Predict can apply it to new samples (--specificity)." * bool(results.settings.positive)
     return Table(
         f"The cut-off for {percent(specificity)} specificity: {contrast(classes, code)}",
         pd.DataFrame(rows),

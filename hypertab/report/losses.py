@@ -6,6 +6,7 @@ from hypertab.design.dataset import Dataset
 from hypertab.preprocessing.filters import kept_features
 from hypertab.report.blocks import Block, Note, Table
 from hypertab.settings import Settings
+from hypertab.wording import percent
 
 
 def losses(dataset: Dataset, settings: Settings) -> list[Block]:
@@ -18,7 +19,7 @@ def losses(dataset: Dataset, settings: Settings) -> list[Block]:
     steps.append(("Dropped constant features", samples, int(kept_features(dataset.values, 0).sum())))
     if share := settings.min_prevalence:
         kept = int(kept_features(dataset.values, share).sum())
-        steps.append((f"Dropped features in fewer than {share * 100:g}% of samples", samples, kept))
+        steps.append((f"Dropped features in fewer than {percent(share)} of samples", samples, kept))
     table = pd.DataFrame(steps, columns=["Step", "Samples left", "Features left"])
     for unit in ("Samples", "Features"):
         table[f"{unit} lost"] = -table[f"{unit} left"].diff().fillna(0).astype(int)

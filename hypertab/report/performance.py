@@ -49,7 +49,7 @@ def input_of(results: Results, model: str) -> str:
     return TRANSFORM_LABELS[transform_for(model, results.settings.transform, results.dataset.units)]
 
 
-def _score_text(estimate: Estimate, metric: str) -> str:
+def score_text(estimate: Estimate, metric: str) -> str:
     if METRICS[metric].highest == 1 or np.isnan(estimate.low):
         return f"{estimate:z,.2f}"
     return "{} ({} to {})".format(*map(readable_number, (estimate.value, estimate.low, estimate.high)))
@@ -60,7 +60,7 @@ def score_table(results: Results) -> Table:
         {
             "Model": label(model),
             **{
-                METRICS[name].label: _score_text(estimate, name)
+                METRICS[name].label: score_text(estimate, name)
                 for name, estimate in results.estimates[model].items()
             },
             "Seconds a fit": f"{np.mean([fit.seconds for fit in results.of('main', model)]):.2f}",

@@ -74,7 +74,16 @@ class RunFolder:
         if self.path.is_file():
             raise InputError(f"{self.path} is a file. Name a new folder for the run.")
         self.path.mkdir(parents=True, exist_ok=True)
-        for name in ("dataset", "fits", "models", "report.html", "results.zip", "summary.json", *TABLES):
+        for name in (
+            "dataset",
+            "fits",
+            "models",
+            "figures",
+            "report.html",
+            "results.zip",
+            "summary.json",
+            *TABLES,
+        ):
             if (self.path / name).exists():
                 raise InputError(
                     f"{self.path} already holds {name}, which a run would overwrite. Name a new folder."

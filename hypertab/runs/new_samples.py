@@ -72,7 +72,7 @@ def predict_study(
     table, usable = pd.concat([checked.table, *added, covariates], axis=1), checked.usable
     predicted = np.full((len(table), len(training.classes)) if training.classes else len(table), np.nan)
     fitted, refitted = final_model(folder, training, settings, model)
-    with one_thread(model):
+    with one_thread(model, training=False):
         predicted[usable] = predict(fitted, table[usable], len(training.classes))
     outcomes = known_outcomes(training, settings, study, columns, checked, classes or {})
     warnings += [*refitted, *outcomes.warnings]

@@ -16,7 +16,7 @@ import pandas as pd
 from hypertab.errors import InputError, RunError
 
 # The version of everything in a run folder.
-FORMAT = 2
+FORMAT = 3
 _FORMULA = re.compile(r"(?![+-]?[\d.]*([eE][+-]?\d+)?$)[=+\-@\t\r]")
 
 

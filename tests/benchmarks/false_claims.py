@@ -12,10 +12,12 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from hypertab.models.registry import DEFAULT_MODELS
+from tests import claims
 from tests.claims import SCENARIOS
 
 
-def one_study(name, number, models, cohorts):
+def one_study(name, number, models, cohorts, repeats):
+    claims.REPEATS = repeats
     return SCENARIOS[name](np.random.default_rng([zlib.crc32(name.encode()), number]), models, cohorts)
 
 
@@ -26,6 +28,7 @@ if __name__ == "__main__":
     parser.add_argument("--studies", type=int, default=200, help="for each scenario")
     parser.add_argument("--first", type=int, default=0, help="the number of the first study, for other seeds")
     parser.add_argument("--only", default="", help="comma-separated beginnings of the scenarios' names")
+    parser.add_argument("--repeats", type=int, default=3, help="of the cross-validation")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     models, numbers = (
@@ -33,7 +36,10 @@ if __name__ == "__main__":
         range(arguments.first, arguments.first + arguments.studies),
     )
     for name in (name for name in SCENARIOS if name.startswith(tuple(arguments.only.split(",")))):
-        work = (delayed(one_study)(name, number, models, arguments.cohorts) for number in numbers)
+        work = (
+            delayed(one_study)(name, number, models, arguments.cohorts, arguments.repeats)
+            for number in numbers
+        )
         rates = pd.DataFrame(Parallel(arguments.jobs)(work), dtype=float).mean()
         print(
             f"{name} ({len(numbers)} studies):",

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.metrics import r2_score, roc_auc_score
 
 from hypertab import InputError, make_model
@@ -80,3 +81,12 @@ def test_it_is_saved_and_says_which_column_it_lacks():
     np.testing.assert_array_equal(loaded.predict_proba(TABLE[TEST]), model.predict_proba(TABLE[TEST]))
     with pytest.raises(InputError, match="marker"):
         loaded.predict(TABLE.drop(columns="marker"))
+
+
+def test_a_skewed_marker_leaves_the_probabilities_level():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    marker = np.where(rng.random(400) < np.where(y, 0.8, 0.08), 4.0, -1.0) + rng.normal(0, 0.3, 400)
+    held_out = np.stack([rng.normal(size=400), marker])[..., None] * [-1, 1]
+    probabilities = softmax(fit_mix(held_out, y, np.arange(400)).apply(held_out), axis=1)
+    assert probabilities[:, 1].mean() == pytest.approx(0.5, abs=0.005)

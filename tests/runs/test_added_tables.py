@@ -54,7 +54,7 @@ def test_each_source_is_scored_alone_and_credited(run):
     assert run.importance.iloc[0]["source"] == "metabolites"
     assert set(run.importance["source"]) == {"taxa", "metabolites", "covariates"}
     assert any("Adding metabolites raises it" in line for line in run.verdict)
-    drawn = {line.name for line in run.figures["sources_roc"].data}
+    drawn = {line.name.partition(":")[0] for line in run.figures["sources_roc"].data}
     assert drawn >= {"Taxa alone", "Metabolites alone", "Covariates alone", "Together"}
     assert UNDRAWN not in (run.path / "report.html").read_text(encoding="utf-8")
 

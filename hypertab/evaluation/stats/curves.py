@@ -1,17 +1,15 @@
 """Curves and counts over the held-out predictions of one model."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from hypertab.design.dataset import Dataset
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.stats import metrics
-from hypertab.evaluation.stats.inference import ALPHA, Estimate, wilson
+from hypertab.evaluation.stats.cut_off import clearing
+from hypertab.evaluation.stats.inference import ALPHA, Estimate, bootstrap_draws, wilson
 
 GRID = np.linspace(0, 1, 201)
 _CALIBRATION_BINS = 8
-_BOOTSTRAPS = 500
 
 
 def scored_folds(
@@ -80,12 +78,9 @@ def calibration(results: Results, model: str, code: int) -> tuple[np.ndarray, np
 
 def caught(positive: np.ndarray, scores: np.ndarray, specificity: float) -> float:
     """The share of the positives that is caught by one cut-off that clears `specificity` of the rest."""
-    cases, others = scores[positive], np.sort(scores[~positive])
-    if not len(cases) or not len(others):
+    if positive.all() or not positive.any():
         return np.nan
-    return np.count_nonzero(cases > others[int(np.ceil(round(specificity * len(others), 6))) - 1]) / len(
-        cases
-    )
+    return float(np.mean(scores[positive] > clearing(scores[~positive], specificity)))
 
 
 def sensitivity_at(results: Results, model: str, code: int, specificity: float) -> Estimate:
@@ -102,17 +97,12 @@ def sensitivity_of(
     )
     drawn = Estimate(value, np.nan, np.nan)
     if not np.isnan(value) and len(subjects) >= 5:
-        redrawn = _caught_in_each(_draws(len(subjects))[:, subject_of], positive, scores, specificity)
+        redrawn = _caught_in_each(
+            bootstrap_draws(len(subjects))[:, subject_of], positive, scores, specificity
+        )
         drawn = Estimate(value, *np.quantile(redrawn, [ALPHA / 2, 1 - ALPHA / 2]))
     # The bootstrap allows for the uncertain cut-off, but closes up when every case is caught.
     return drawn.widened_to(wilson(drawn.value, len(np.unique(groups[positive]))))
-
-
-@lru_cache(maxsize=1)
-def _draws(subjects: int) -> np.ndarray:
-    """(bootstraps, subjects): how often each is drawn."""
-    chances = np.full(subjects, 1 / subjects)
-    return np.random.default_rng(0).multinomial(subjects, chances, _BOOTSTRAPS).astype(np.uint8)
 
 
 def _caught_in_each(

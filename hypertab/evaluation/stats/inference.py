@@ -7,6 +7,7 @@ subjects allow, however well the folds happen to agree.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import stats
@@ -198,6 +199,13 @@ def subjects_to_settle(estimate: Estimate, continuous: bool, subjects: int) -> i
     return int(float(f"{max(needed, 30):.1g}" if needed < 100 else f"{needed:.2g}"))
 
 
+@lru_cache(maxsize=1)
+def bootstrap_draws(subjects: int) -> np.ndarray:
+    """(bootstraps, subjects): how often each is drawn."""
+    chances = np.full(subjects, 1 / subjects)
+    return np.random.default_rng(0).multinomial(subjects, chances, _BOOTSTRAPS).astype(np.uint8)
+
+
 def subject_bootstrap(statistic: Callable[[np.ndarray], float], groups: np.ndarray) -> Estimate:
     """`statistic` of all rows, with a 95% interval from redrawing whole subjects."""
     rows = np.arange(len(groups))
@@ -205,8 +213,5 @@ def subject_bootstrap(statistic: Callable[[np.ndarray], float], groups: np.ndarr
     subjects, subject_of = np.unique(groups, return_inverse=True)
     if np.isnan(value) or len(subjects) < 5:
         return Estimate(value, np.nan, np.nan)
-    draws = np.random.default_rng(0).multinomial(
-        len(subjects), np.full(len(subjects), 1 / len(subjects)), _BOOTSTRAPS
-    )
-    redrawn = [statistic(np.repeat(rows, times[subject_of])) for times in draws]
+    redrawn = [statistic(np.repeat(rows, times[subject_of])) for times in bootstrap_draws(len(subjects))]
     return Estimate(value, *np.nanquantile(redrawn, [ALPHA / 2, 1 - ALPHA / 2]))

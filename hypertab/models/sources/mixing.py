@@ -14,6 +14,7 @@ _PRICE = 0.5
 # The first source is presumed to correlate this much with the outcome, on the word of so many subjects.
 _PRESUMED, _WITNESSES = 0.3, 10.0
 _FEWEST_SAMPLES = 6
+_LEVELLING_STEPS = 20
 
 
 class Mix(NamedTuple):
@@ -49,8 +50,11 @@ def fit_mix(held_out: np.ndarray, y: np.ndarray, subject: np.ndarray) -> Mix:
     weights = shares * spread / spreads * (spreads > 1e-6 * spread)
     if outputs == 1:
         return Mix(weights, centre - weights @ centres)
-    factor, shift = fit_temperature(np.tensordot(weights, held_out, 1), y)
-    return Mix(factor * weights, shift)
+    factor, shift = fit_temperature(mixed := np.tensordot(weights, held_out, 1), y)
+    # A skewed marker's logits are not centred where the classes are equally likely.
+    for _ in range(_LEVELLING_STEPS):
+        shift = shift - np.log(outputs * weight @ softmax(factor * mixed + shift, axis=1))
+    return Mix(factor * weights, shift - shift.mean())
 
 
 def _averaged_shares(answers: np.ndarray, wanted: np.ndarray, subjects: float) -> np.ndarray:

@@ -165,7 +165,8 @@ def _share(run_id: str) -> None:
     who = "Anyone who has the link" + ("" if workspace.email is None else " and may sign in")
     st.write(
         f"{who} can read this run's results and figures, including each sample's ID, outcome and "
-        "prediction. They cannot change the run, download your table or use the models."
+        "prediction, and the summaries of your metadata in Table 1. They cannot change the run, download "
+        "your table or use the models."
     )
     if urlparse(st.context.url or "").hostname in ("127.0.0.1", "localhost", "::1"):
         st.warning(
