@@ -46,7 +46,7 @@ def anchors(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("hypertab.design.repeats.MOST_REPEATS", 1)  # a third of the fits
+    monkeypatch.setattr("hypertab.design.repeats._ENOUGH", {0: 1})  # a third of the fits
     steps = list(examples(page))
     assert steps
     for step in steps:

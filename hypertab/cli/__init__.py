@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -11,6 +9,7 @@ import typer
 from hypertab import __version__
 from hypertab.cli import commands, serving
 from hypertab.errors import InputError, RunError
+from hypertab.runs.garbage import collect_garbage_seldom
 
 app = typer.Typer(
     help="Predict an outcome from a microbiome.",
@@ -42,9 +41,7 @@ def _root(
 def main() -> None:
     # torch and xgboost each load an OpenMP, which can clash on macOS; and fits run on one thread anyway.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # Loading the libraries makes a million lasting objects, and searching them for garbage costs a fifth of a start.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         # Windows writes redirected output in its local code page, which has no β.
         if isinstance(stream, io.TextIOWrapper):

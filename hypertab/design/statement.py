@@ -49,7 +49,8 @@ def classes_text(sizes: Mapping[str, int], settings: Settings, most: int | None 
 def outcome_text(dataset: Dataset, settings: Settings) -> str:
     if dataset.continuous:
         low, high = dataset.labels(np.array([dataset.y.min(), dataset.y.max()]))
-        return f"{settings.target} runs from {readable_number(low, 7)} to {readable_number(high, 7)}. {scale_text(dataset, settings)}".strip()
+        span = f"{readable_number(low, 7)} to {readable_number(high, 7)}"
+        return f"{settings.target} runs from {span}. {scale_text(dataset, settings)}".strip()
     positive = f" The class to detect is {settings.positive}." if settings.positive else ""
     return f"{settings.target} has the classes {classes_text(class_sizes(dataset), settings)}.{positive}"
 

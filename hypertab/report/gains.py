@@ -34,7 +34,7 @@ def gain_note(comparison: SourceComparison, source: str) -> Note:
     lead = (
         f"From {others_name(comparison, source)} alone, {score_name(results)} is {before:.2f}. Adding {name}"
     )
-    change = f"{gain:+z.2f} for {label(comparison.model)}"
+    change = f"{gain:+z.3f} for {label(comparison.model)}"
     if p_value < ALPHA and gain.value > 0:
         return Note(f"{lead} raises it: {change}, {p_text(p_value)}.")
     if p_value < ALPHA:

@@ -9,7 +9,7 @@ from hypertab.evaluation.stats.metrics import METRICS, chance_level
 from hypertab.evaluation.subgroup_scores import WITHIN, Subgroup, subgroups
 from hypertab.report import plots
 from hypertab.report.blocks import Block, Chart, Table
-from hypertab.report.performance import scored_axis
+from hypertab.report.performance import score_text, scored_axis
 from hypertab.report.phrases import label, score_name
 from hypertab.report.plots import Series, class_colour
 from hypertab.wording import listed
@@ -71,6 +71,8 @@ def _row(results: Results, subgroup: Subgroup, with_compared: bool) -> dict[str,
         noun = subjects_noun(results.settings)
         row[noun[0].upper() + noun[1:]] = f"{len(np.unique(dataset.groups[subgroup.rows])):,}"
     for name, score in subgroup.scores.items():
-        heading, form = (METRICS[name].label, "z.2f") if name in METRICS else (name.capitalize(), ".0%")
-        row[heading] = "" if np.isnan(score.value) else format(score, ".3g" if name == "mae" else form)
+        heading = METRICS[name].label if name in METRICS else name.capitalize()
+        row[heading] = (
+            "" if np.isnan(score.value) else score_text(score, name) if name in METRICS else f"{score:.0%}"
+        )
     return row | ({"Compared": subgroup.compared} if with_compared else {})

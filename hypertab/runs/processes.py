@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from hypertab.runs.garbage import collect_garbage_seldom
+
 if TYPE_CHECKING:
     from joblib import Parallel
 
@@ -19,5 +21,7 @@ def local_pool(jobs: int) -> "Parallel":
     from joblib import Parallel, parallel_config
 
     # No max_nbytes: joblib would copy large tables to a shared temporary folder.
-    with parallel_config(backend="loky", inner_max_num_threads=1, max_nbytes=None):
+    with parallel_config(
+        backend="loky", inner_max_num_threads=1, max_nbytes=None, initializer=collect_garbage_seldom
+    ):
         return Parallel(jobs, return_as="generator_unordered", batch_size=1)

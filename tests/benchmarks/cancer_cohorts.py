@@ -1,6 +1,6 @@
 """HyperTab across the 11 colorectal cancer cohorts: leaving one out, borrowing, and one external validation.
 
-python -m tests.benchmarks.cancer_cohorts ../shared/cohorts/paper --seed 7
+python -m tests.benchmarks.cancer_cohorts public-data/cohorts/paper --seed 7
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How often each claim is made, in studies whose truth is known.
 
-python -m tests.benchmarks.false_claims ../shared/cohorts --studies 300 --only taxa
+python -m tests.benchmarks.false_claims public-data/cohorts --studies 300 --only taxa
 """
 
 import argparse

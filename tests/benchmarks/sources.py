@@ -1,6 +1,6 @@
 """What combining sources gains and loses, on real cohorts.
 
-python -m tests.benchmarks.sources ../shared
+python -m tests.benchmarks.sources public-data
 """
 
 import argparse

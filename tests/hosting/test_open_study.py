@@ -1,6 +1,7 @@
 """What becomes of a study's files and choices as they are added, replaced and taken up again."""
 
 import os
+import shutil
 import time
 
 import numpy as np
@@ -16,11 +17,14 @@ from hypertab.hosting import recovery
 from hypertab.hosting.study_shelf import DAY, RECORD, NoSuchStudyError, remove_expired
 from hypertab.io import Source
 from hypertab.io.cells import grid
+from hypertab.runs.folder import RunFolder
+from hypertab.settings import Settings
 from hypertab.simulation import simulate_study
 from hypertab.taxonomy import RANKS
 from hypertab.ui.study.arrivals import is_correction
 from hypertab.ui.study.open_study import OpenStudy
 from tests.hosting.support import configure, finish_next, job
+from tests.runs.test_stored import STORED
 from tests.studies import quick
 
 
@@ -225,3 +229,12 @@ def test_a_table_of_the_same_samples_leaves_the_choices_alone(held):
         before,
         "counts",
     )
+
+
+def test_a_study_that_a_released_version_saved_opens_with_its_choices(first, tmp_path):
+    shutil.unpack_archive(STORED / "simulated_format_3.zip", tmp_path)
+    shutil.copytree(tmp_path / "run/inputs", first.shelf.path(study_id := first.shelf.new_id()))
+    held, run = OpenStudy.from_shelf(first, study_id), RunFolder(tmp_path / "run")
+    dataset, chosen = prepare(held.reading.study, Settings(**held.choices))
+    assert (dataset.samples, chosen) == (run.dataset().samples, run.settings())
+    assert np.array_equal(dataset.values, run.dataset().values)

@@ -1,5 +1,6 @@
 """The visitor's current run: starting it, waiting for it and opening it."""
 
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     Meanwhile = Callable[[RunFolder, tuple[str, ...]], None]
     """Shows what there is of a run that is training, given the models that are tested so far."""
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS, _REDRAW_SECONDS = 0.4, 5
 
 
 def submit(dataset: "Dataset", settings: "Settings") -> None:
@@ -103,7 +104,7 @@ def status(run: Run, places: dict[str, int]) -> str:
 def _show_unfinished(run: Run, meanwhile: "Meanwhile | None") -> NoReturn:
     if run.state in UNDER_WAY:
         tested = _tested(run) if meanwhile else None
-        _show_progress(run.id, tested)
+        _show_progress(run.id, tested, time.monotonic())
         if meanwhile and tested:
             meanwhile(access.workspace().folder(run.id), tested)
         st.stop()
@@ -135,9 +136,11 @@ def run_design(folder: "RunFolder") -> tuple["Dataset", "Settings"]:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _show_progress(run_id: str, tested: tuple[str, ...] | None) -> None:
+def _show_progress(run_id: str, tested: tuple[str, ...] | None, drawn: float) -> None:
     run, workspace = _still_there(run_id), access.workspace()
-    if run.state not in UNDER_WAY or (tested is not None and _tested(run) != tested):
+    # Drawing takes the processor from the training, so further models' scores are added only now and then.
+    due = tested is not None and (not tested or time.monotonic() - drawn > _REDRAW_SECONDS)
+    if run.state not in UNDER_WAY or (due and _tested(run) != tested):
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(run.done, literal(status(run, workspace.places())))
