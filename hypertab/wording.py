@@ -26,6 +26,11 @@ def listed(items: Iterable[str], most: int | None = 8, conjunction: str = "and")
     return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def with_remark(name: str, remark: str) -> str:
+    """In brackets, which a name such as "Prevotella (OTU_7)" has already."""
+    return f"{name[:-1]}; {remark})" if name.endswith(")") else f"{name} ({remark})"
+
+
 def number_text(number: float) -> str:
     return repr(number if isinstance(number, int) else float(number)).removesuffix(".0")
 

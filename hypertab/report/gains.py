@@ -34,9 +34,12 @@ def gain_note(comparison: SourceComparison, source: str) -> Note:
     lead = (
         f"From {others_name(comparison, source)} alone, {score_name(results)} is {before:.2f}. Adding {name}"
     )
-    change = f"{gain:+z.3f} for {label(comparison.model)}"
+    digits = 3 if 0 < gain.low < 0.005 else 2  # so that a gain's interval does not seem to reach zero
+    change = f"{gain:+z.{digits}f} for {label(comparison.model)}"
     if p_value < ALPHA and gain.value > 0:
-        return Note(f"{lead} raises it: {change}, {p_text(p_value)}.")
+        # What a source that the user added is worth belongs on the first screen.
+        stress = "" if CONFOUNDERS in comparison.alone else f"{gain:+z.{digits}f}"
+        return Note(f"{lead} raises it: {change}, {p_text(p_value)}.", stress=stress)
     if p_value < ALPHA:
         meaning = f"That is a loss, and a failure of the model; it does not show that {name} tells nothing"
     elif gain.high < _USEFUL_GAIN:

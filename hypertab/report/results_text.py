@@ -24,7 +24,7 @@ from hypertab.report.panel_curve import panel_note, taxa_noun
 from hypertab.report.participants import analysed_text
 from hypertab.report.phrases import label, outcome_name, p_text, predictor_name, score_name
 from hypertab.report.verdict import borrowing_note, finding
-from hypertab.wording import listed, percent
+from hypertab.wording import listed, percent, with_remark
 
 _NAMED = 5
 
@@ -146,7 +146,7 @@ def _taxa(results: Results) -> Iterator[str]:
     if named.empty:
         yield f"No single feature that {label(lead)} used stood out from noise."
     else:
-        leading = (f"{row.name} ({row.direction})" for row in named.head(_NAMED).itertuples())
+        leading = (with_remark(row.name, row.direction) for row in named.head(_NAMED).itertuples())
         yield f"{label(lead)} relied most on {listed(leading)}."
     if (differential := differential_table(results)) is not None:
         differing = differential.loc[differential["q_value"] < ALPHA, "feature"].nunique()

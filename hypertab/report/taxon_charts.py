@@ -17,7 +17,7 @@ from hypertab.report.blocks import Block, Chart, Note, Table
 from hypertab.report.phrases import label
 from hypertab.report.plots import GREY, Series, class_colour
 from hypertab.report.taxon_names import figure_names
-from hypertab.wording import listed, readable_number
+from hypertab.wording import listed, readable_number, with_remark
 
 _SHOWN = 15
 _BOXED = 8
@@ -70,7 +70,7 @@ def leading_note(results: Results, model: str) -> Note:
             "many, or the study too small to name one.",
             "caution",
         )
-    leading = [f"{row.name} ({row.direction})" for row in named.head(_NAMED).itertuples()]
+    leading = [with_remark(row.name, row.direction) for row in named.head(_NAMED).itertuples()]
     more = f" In all, {len(named)} stand out from noise." if len(named) > _NAMED else ""
     return Note(f"{label(model)} relies most on {listed(leading)}.{more} That shows a link, not a cause.")
 

@@ -32,7 +32,9 @@ class Tab:
     def show_study(self, study: "OpenStudy | None") -> None:
         """With its last run. The study that was open stays on the shelf."""
         if (left := self.study) is not None and left is not study:
-            self.workspace.shelf.delete(left.id) if left.is_empty else left.save()
+            left.save()
+            if left.is_empty:
+                self.workspace.shelf.delete(left.id)
         runs = {run.id for run in self.workspace.runs()}
         own = [run for run in study.saved.runs if run in runs] if study else []
         self.study, self.run, self.memos = study, own[-1] if own else None, {}
@@ -48,12 +50,17 @@ class Tab:
         self.workspace.open(run_id)
         if not (self.study and run_id in self.study.saved.runs):
             holders = [each.id for each in self.workspace.shelf.studies() if run_id in each.saved.runs]
-            self.open_study(holders[0]) if holders else self.show_study(None)
+            if holders:
+                self.open_study(holders[0])
+            else:
+                self.show_study(None)
         self.run = run_id
 
     def close_run(self, run_id: str) -> None:
         """Drop what is held of a run that is gone."""
-        self.run, self.memos = None if self.run == run_id else self.run, {}
+        self.memos = {}
+        if self.run == run_id:
+            self.show_study(self.study)
 
     def restore(self, study_id: str | None, run_id: str | None) -> None:
         """What the address names; in a new tab, whatever was used last."""
@@ -63,15 +70,16 @@ class Tab:
             study_id = last.id if last and not run_id else None
         for held, take_up in ((study_id, self.open_study), (run_id, self.open_run)):
             with suppress(InputError):  # gone meanwhile, or someone else's
-                held and take_up(held)
+                if held:
+                    take_up(held)
 
     def catch_up(self) -> bool:
         """Follow what another tab did to the study, and say whether it did anything."""
-        if self.study is None or self.study.on_disk is None:
+        if self.study is None:
             return False
         study_id = self.study.id
         try:
-            if self.workspace.shelf.read(study_id) == self.study.on_disk:
+            if not self.study.changed_elsewhere():
                 return False
             self.study = None
             self.open_study(study_id)

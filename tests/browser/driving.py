@@ -119,8 +119,12 @@ class Visitor:
         self.settle()
 
     def unfold(self, label):
-        self.page.locator("summary", has_text=label).click()
+        fold = self.page.locator("details", has=self.page.locator("summary", has_text=label))
+        fold.locator("summary").click()
         self.settle()
+        # The end of the unfolding closes any list that was opened meanwhile.
+        fold.evaluate("fold => Promise.allSettled(fold.getAnimations().map(each => each.finished))")
+        self.page.wait_for_timeout(100)
 
     def tick(self, label):
         self.page.get_by_test_id("stCheckbox").get_by_text(label).click()

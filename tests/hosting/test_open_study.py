@@ -43,7 +43,7 @@ RULE = Condition.model_validate("sample_id=S1")
 
 
 def upload(held, replacing=None, **tables):
-    files = ((name, table.to_csv().encode()) for name, table in tables.items())
+    files = [(name, table.to_csv().encode()) for name, table in tables.items()]
     held.upload(files, next((file for file in held.saved.files if file.name == replacing), None))
     held.save()
     return held
@@ -213,6 +213,7 @@ def test_another_samples_profile_replaces_none(first, held_before):
 def test_the_same_files_again_change_nothing(held):
     held.note_run("a run")
     upload(held, counts=COUNTS, metadata=METADATA)
+    held.choose("group", "none")
     assert (held.is_trained, held.saved.waiting, held.notices) == (True, [], [])
 
 
@@ -238,3 +239,11 @@ def test_a_study_that_a_released_version_saved_opens_with_its_choices(first, tmp
     dataset, chosen = prepare(held.reading.study, Settings(**held.choices))
     assert (dataset.samples, chosen) == (run.dataset().samples, run.settings())
     assert np.array_equal(dataset.values, run.dataset().values)
+
+
+def test_a_table_in_place_of_the_example_is_not_called_simulated(first):
+    held = OpenStudy.new(first)
+    held.saved.remark = "Simulated."
+    assert "Simulated." in upload(held, counts=COUNTS, metadata=METADATA).reading.study.warnings
+    upload(held, "counts", mine=OTHER_COUNTS).accept(replace_rivals=True)
+    assert "Simulated." not in held.reading.study.warnings

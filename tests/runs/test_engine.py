@@ -112,7 +112,7 @@ def test_settings_alone_repeat_a_run_from_its_files_unless_they_changed(tmp_path
 
 def test_the_zip_holds_no_table_and_repeats_the_run_beside_the_files(files, finished, tmp_path):
     shutil.unpack_archive(finished.bundle_file, tmp_path)
-    tables = {"scores.csv", "predictions.csv", "importance.csv", "differential.csv"}
+    tables = {"scores.csv", "predictions.csv", "importance.csv", "differential.csv", "table1.csv", "flow.csv"}
     assert {file.name for file in tmp_path.iterdir()} == {"report.html", "settings.json", *tables}
     settings = tmp_path / "settings.json"
     settings.write_text(

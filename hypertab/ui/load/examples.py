@@ -35,6 +35,6 @@ def is_example_study(files: list[tuple[str, str]]) -> bool:
 def _load(names: tuple[str, ...], description: str) -> None:
     study = OpenStudy.new(state.tab().workspace)
     study.saved.remark = description
-    study.upload((name, (SAMPLE_DATA / name).read_bytes()) for name in names)
+    study.upload([(name, (SAMPLE_DATA / name).read_bytes()) for name in names])
     state.tab().show_study(study)
     st.rerun()

@@ -37,7 +37,7 @@ def uploader(held: OpenStudy | None) -> None:
 
 def _take(held: OpenStudy, files: Sequence[UploadedFile], replacing: SavedFile | None = None) -> None:
     with st.spinner("Reading the files"):
-        held.upload(((file.name, file.getvalue()) for file in files), replacing)
+        held.upload([(file.name, file.getvalue()) for file in files], replacing)
     st.session_state[_UPLOADERS] += 1
     st.rerun()
 

@@ -1,16 +1,18 @@
 """One study: its files, how they are read and what the user chose. It changes only through this class."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
+from threading import Lock
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from hypertab.design.name_hints import guess_outcome_column
-from hypertab.errors import InputError
+from hypertab.errors import InputError, RunError
 from hypertab.hosting.run_names import one_line, unused_name
 from hypertab.hosting.study_shelf import SavedFile, SavedStudy
 from hypertab.hosting.workspace import Workspace
@@ -52,6 +54,8 @@ class OpenStudy:
     _parsed: dict[SavedFile, Source] = field(default_factory=dict)
     _unsaved: dict[str, bytes] = field(default_factory=dict)
     _reading: Reading | None = None
+    _saving: Lock = field(default_factory=Lock)
+    """A quick second click starts the page again while it still runs."""
     _roles: tuple[object, dict[Source, str]] | None = None
 
     @classmethod
@@ -66,10 +70,18 @@ class OpenStudy:
         return cls(workspace, study_id, saved, saved.model_copy(deep=True))
 
     def save(self) -> None:
-        if self.saved != self.on_disk and not (self.is_empty and self.on_disk is None):
-            saved, unsaved = self.saved.model_copy(deep=True), self._unsaved
-            self.workspace.shelf.save(self.id, saved, unsaved)
-            self.on_disk, self._unsaved = saved, {}
+        with self._saving:
+            if self.saved != self.on_disk and not (self.is_empty and self.on_disk is None):
+                saved, unsaved = self.saved.model_copy(deep=True), dict(self._unsaved)
+                self.workspace.shelf.save(self.id, saved, unsaved)
+                self.on_disk = saved
+                for written in unsaved:
+                    del self._unsaved[written]
+
+    def changed_elsewhere(self) -> bool:
+        """Raises InputError if it was deleted."""
+        with self._saving:
+            return self.on_disk is not None and self.workspace.shelf.read(self.id) != self.on_disk
 
     @property
     def without_files(self) -> bool:
@@ -90,8 +102,8 @@ class OpenStudy:
         self.saved.trained = self._mark()
 
     def _mark(self) -> str:
-        deciding = self.saved.model_dump_json(include={"files", "reading", "choices"})
-        return sha256(deciding.encode()).hexdigest()
+        deciding = self.saved.model_dump(include={"files", "reading", "choices"})
+        return sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -151,13 +163,16 @@ class OpenStudy:
         name = stem if name is None else name
         self.read_as(added_tables=others | ({label: name} if name.strip() else {}))
 
-    def upload(self, files: Iterable[tuple[str, bytes]], replacing: SavedFile | None = None) -> None:
+    def upload(self, files: Sequence[tuple[str, bytes]], replacing: SavedFile | None = None) -> None:
         """Take the files in if it is plain what they are for. Otherwise they wait for an answer."""
         self.refusals, self.notices, new = [], [], []
         self.saved.uploads += 1
+        try:
+            self.workspace.check_room_for(sum(len(data) for _, data in files))
+        except (InputError, RunError) as error:
+            self.refusals, files = [str(error)], []
         for name, data in files:
             try:
-                self.workspace.check_room_for(len(data) + sum(map(len, self._unsaved.values())))
                 source = Source.from_bytes(name, data, f"upload {self.saved.uploads}")
             except InputError as error:
                 self.refusals.append(str(error))
@@ -257,9 +272,12 @@ class OpenStudy:
 
     def _start_afresh(self, merged: bool) -> None:
         """What was said of one table, such as its units or that each sample stands alone, need not hold."""
-        if self.saved.reading.keys() & set(_OF_ONE_TABLE):
+        corrected, remark = self.saved.reading.keys() & set(_OF_ONE_TABLE), self.saved.remark
+        self.saved.remark = remark if merged else ""
+        if corrected or remark:
             options = self.options.model_copy(update=dict.fromkeys(_OF_ONE_TABLE))
             self._keep(options, self._read(options))
+        if corrected:
             self.notices.append("The corrections were made for another table, so they start afresh.")
         if merged and self.saved.choices.keys() - {"target"}:
             self.saved.choices = {name: held for name, held in self.saved.choices.items() if name == "target"}
