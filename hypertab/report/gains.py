@@ -2,7 +2,7 @@
 
 from hypertab.design.sources import COVARIATES
 from hypertab.evaluation.source_gains import CONFOUNDERS, SourceComparison
-from hypertab.evaluation.stats.inference import ALPHA, fold_estimate
+from hypertab.evaluation.stats.inference import ALPHA, Estimate, fold_estimate
 from hypertab.report.blocks import Note
 from hypertab.report.phrases import label, p_text, score_name
 from hypertab.wording import listed
@@ -26,6 +26,11 @@ def others_name(comparison: SourceComparison, source: str) -> str:
     return " with ".join(source_name(comparison, each) for each in comparison.alone if each != source)
 
 
+def gain_text(gain: Estimate) -> str:
+    """With a further digit, and its sign, where rounding would hide which side of zero the interval ends."""
+    return f"{gain:+.3f}" if 0 < min(abs(gain.low), abs(gain.high)) < 0.005 else f"{gain:+z.2f}"
+
+
 def gain_note(comparison: SourceComparison, source: str) -> Note:
     results, name = comparison.results, source_name(comparison, source)
     scores = comparison.scores(comparison.without[source])
@@ -34,11 +39,10 @@ def gain_note(comparison: SourceComparison, source: str) -> Note:
     lead = (
         f"From {others_name(comparison, source)} alone, {score_name(results)} is {before:.2f}. Adding {name}"
     )
-    digits = 3 if 0 < gain.low < 0.005 else 2  # so that a gain's interval does not seem to reach zero
-    change = f"{gain:+z.{digits}f} for {label(comparison.model)}"
+    change = f"{gain_text(gain)} for {label(comparison.model)}"
     if p_value < ALPHA and gain.value > 0:
         # What a source that the user added is worth belongs on the first screen.
-        stress = "" if CONFOUNDERS in comparison.alone else f"{gain:+z.{digits}f}"
+        stress = "" if CONFOUNDERS in comparison.alone else gain_text(gain)
         return Note(f"{lead} raises it: {change}, {p_text(p_value)}.", stress=stress)
     if p_value < ALPHA:
         meaning = f"That is a loss, and a failure of the model; it does not show that {name} tells nothing"

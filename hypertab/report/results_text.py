@@ -19,7 +19,7 @@ from hypertab.evaluation.stats.pooled import Pooled
 from hypertab.evaluation.subgroup_scores import subgroups
 from hypertab.report.blocks import Block, Note
 from hypertab.report.clinical import share_text
-from hypertab.report.gains import others_name, source_name
+from hypertab.report.gains import gain_text, others_name, source_name
 from hypertab.report.panel_curve import panel_note, taxa_noun
 from hypertab.report.participants import analysed_text
 from hypertab.report.phrases import label, outcome_name, p_text, predictor_name, score_name
@@ -105,7 +105,7 @@ def _gains(results: Results) -> Iterator[str]:
         yield (
             f"From {others_name(comparison, table)} alone, the {score_name(results)} was "
             f"{score(comparison, comparison.without[table])}; adding "
-            f"{source_name(comparison, table)} changed it by {gain:+z.2f}, {p_text(p_value)}."
+            f"{source_name(comparison, table)} changed it by {gain_text(gain)}, {p_text(p_value)}."
         )
 
 

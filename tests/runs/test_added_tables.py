@@ -8,8 +8,9 @@ import pytest
 from hypertab import InputError, Study, evaluate, load_run
 from hypertab.design.preparation import prepare
 from hypertab.evaluation.source_gains import chosen_sources
+from hypertab.evaluation.stats.inference import Estimate
 from hypertab.io import AddedTableOffered, ReadOptions, load_study
-from hypertab.report.gains import gain_note
+from hypertab.report.gains import gain_note, gain_text
 from hypertab.report.sections import UNDRAWN
 from tests.studies import metabolites, quick, simulated
 
@@ -69,6 +70,12 @@ def test_a_loss_is_not_blamed_on_the_study(run):
     comparison = chosen_sources(run.results, "ridge")
     spoiled = type(comparison)(**vars(comparison) | {"together": [1 - each for each in comparison.together]})
     assert "a loss, and a failure of the model" in gain_note(spoiled, "taxa").text
+
+
+def test_rounding_never_hides_whether_a_gain_may_be_nothing():
+    assert gain_text(Estimate(0.011, -0.002, 0.024)) == "+0.011 (-0.002 to +0.024)"
+    assert gain_text(Estimate(0.011, 0.002, 0.02)) == "+0.011 (+0.002 to +0.020)"
+    assert gain_text(Estimate(0.1, 0.05, 0.15)) == "+0.10 (+0.05 to +0.15)"
 
 
 def test_it_resumes_and_repeats(run, files, tmp_path):
