@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     Meanwhile = Callable[[RunFolder, tuple[str, ...]], None]
     """Shows what there is of a run that is training, given the models that are tested so far."""
 
-_POLL_SECONDS, _REDRAW_SECONDS = 0.4, 5
+_POLL_SECONDS, _POLL_SECONDS_IN_A_QUEUE, _REDRAW_SECONDS = 0.4, 2, 5
 
 
 def submit(dataset: "Dataset", settings: "Settings") -> None:
@@ -104,7 +104,8 @@ def status(run: Run, places: dict[str, int]) -> str:
 def _show_unfinished(run: Run, meanwhile: "Meanwhile | None") -> NoReturn:
     if run.state in UNDER_WAY:
         tested = _tested(run) if meanwhile else None
-        _show_progress(run.id, tested, time.monotonic())
+        every = _poll_seconds(run, access.workspace().places())
+        st.fragment(_show_progress, run_every=every)(run.id, tested, time.monotonic(), every)
         if meanwhile and tested:
             meanwhile(access.workspace().folder(run.id), tested)
         st.stop()
@@ -135,15 +136,20 @@ def run_design(folder: "RunFolder") -> tuple["Dataset", "Settings"]:
     return state.memo("run design", folder, lambda: (folder.dataset(), folder.settings()))
 
 
-@st.fragment(run_every=_POLL_SECONDS)
-def _show_progress(run_id: str, tested: tuple[str, ...] | None, drawn: float) -> None:
+def _poll_seconds(run: Run, places: dict[str, int]) -> float:
+    """Only the run whose results are about to come is worth watching closely."""
+    return _POLL_SECONDS_IN_A_QUEUE if places.get(run.id, 1) > 1 else _POLL_SECONDS
+
+
+def _show_progress(run_id: str, tested: tuple[str, ...] | None, drawn: float, every: float) -> None:
     run, workspace = _still_there(run_id), access.workspace()
+    places = workspace.places()
     # Drawing takes the processor from the training, so further models' scores are added only now and then.
     due = tested is not None and (not tested or time.monotonic() - drawn > _REDRAW_SECONDS)
-    if run.state not in UNDER_WAY or (due and _tested(run) != tested):
+    if run.state not in UNDER_WAY or _poll_seconds(run, places) != every or (due and _tested(run) != tested):
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(run.done, literal(status(run, workspace.places())))
+        st.progress(run.done, literal(status(run, places)))
         if st.button("Cancel"):
             with plain_errors():
                 workspace.cancel(run_id)
