@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hypertab.models.held_out import deal_folds
 from hypertab.models.probability_classifier import ProbabilityClassifier
 
 INNER_FOLDS = 5
@@ -53,9 +54,7 @@ class EncodedOutcome:
         may have none; scikit-learn's splitters refuse such tables.
         """
         level = self.values.argmax(axis=1) if self.is_class else self.values[:, 0]
-        mean_level = np.bincount(self.subjects, level) / np.bincount(self.subjects)
-        order = np.lexsort((rng.random(len(mean_level)), mean_level))
-        fold_of_row = (np.argsort(order) % INNER_FOLDS)[self.subjects]
+        fold_of_row = deal_folds(level, self.subjects, INNER_FOLDS, rng)
         return [
             (np.flatnonzero(~held), np.flatnonzero(held))
             for held in (fold_of_row == fold for fold in np.unique(fold_of_row))
