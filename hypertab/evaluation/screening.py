@@ -1,6 +1,7 @@
 """A model as a test: what its cut-off catches and clears, and what that is worth at a prevalence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -32,12 +33,12 @@ class Screening:
     def __getitem__(self, kept: np.ndarray) -> Self:
         return type(self)(self.cut_off, self.held_out[kept], self.called[kept])
 
-    @property
+    @cached_property
     def sensitivity(self) -> Estimate:
         cases = self[self.held_out.y == self.cut_off.code]
         return cases.held_out.share(cases.called)
 
-    @property
+    @cached_property
     def specificity(self) -> Estimate:
         others = self[self.held_out.y != self.cut_off.code]
         return others.held_out.share(~others.called)

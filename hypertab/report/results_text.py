@@ -7,7 +7,7 @@ import numpy as np
 from hypertab.design.sample_flow import at_the_start, flow_table
 from hypertab.design.statement import batches_text, study_noun
 from hypertab.evaluation.analyses import permutation_test
-from hypertab.evaluation.explain.taxon_tables import differential_table, importance_table
+from hypertab.evaluation.explain.taxon_tables import differential_table
 from hypertab.evaluation.run_results import Results
 from hypertab.evaluation.screening import Screening, detected_codes
 from hypertab.evaluation.smallest_panel import smallest_panel
@@ -23,6 +23,7 @@ from hypertab.report.gains import gain_text, others_name, source_name
 from hypertab.report.panel_curve import panel_note, taxa_noun
 from hypertab.report.participants import analysed_text
 from hypertab.report.phrases import label, outcome_name, p_text, predictor_name, score_name
+from hypertab.report.taxon_charts import named_taxa
 from hypertab.report.verdict import borrowing_note, finding
 from hypertab.wording import listed, percent, with_remark
 
@@ -141,8 +142,8 @@ def _subgroups(results: Results) -> Iterator[str]:
 
 
 def _taxa(results: Results) -> Iterator[str]:
-    table, lead = importance_table(results), results.settings.lead_model
-    named = table[(table["model"] == lead) & table["beats_noise"]]
+    lead = results.settings.lead_model
+    named = named_taxa(results, lead)
     if named.empty:
         yield f"No single feature that {label(lead)} used stood out from noise."
     else:

@@ -91,10 +91,8 @@ def sensitivity_of(
     dataset: Dataset, rows: np.ndarray, predicted: np.ndarray, code: int, specificity: float
 ) -> Estimate:
     positive, scores, groups = dataset.y[rows] == code, predicted[:, code], dataset.groups[rows]
-    value, (subjects, subject_of) = (
-        caught(positive, scores, specificity),
-        np.unique(groups, return_inverse=True),
-    )
+    value = caught(positive, scores, specificity)
+    subjects, subject_of = np.unique(groups, return_inverse=True)
     drawn = Estimate(value, np.nan, np.nan)
     if not np.isnan(value) and len(subjects) >= 5:
         redrawn = _caught_in_each(

@@ -53,10 +53,8 @@ def _by_name(pairs: RObject | None) -> dict[str, RObject]:
     found = {}
     while pairs is not None and pairs.info.type != _NULL:
         assert pairs.tag is not None
-        found[(pairs.tag.referenced_object or pairs.tag).value.value.decode(errors="replace")] = pairs.value[
-            0
-        ]
-        pairs = pairs.value[1]
+        name = (pairs.tag.referenced_object or pairs.tag).value.value.decode(errors="replace")
+        found[name], pairs = pairs.value[0], pairs.value[1]
     return found
 
 

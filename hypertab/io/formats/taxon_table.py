@@ -31,9 +31,8 @@ def is_taxon_table(grid: Grid) -> bool:
         return False
     # Sample sheets from the archives have a taxon ID too, but the same one throughout.
     identity = grid.column(taxa.name if taxa.id is None else taxa.id)
-    if not (names.SAMPLE_ID | {"age", "sex", "diagnosis"}).isdisjoint(grid.keys) or 2 * len(
-        set(identity)
-    ) <= len(identity):
+    describes_samples = not (names.SAMPLE_ID | {"age", "sex", "diagnosis"}).isdisjoint(grid.keys)
+    if describes_samples or 2 * len(set(identity)) <= len(identity):
         return False
     columns = _numeric_columns(grid, taxa)
     return only_sample(grid, columns) is not None or (taxa.stated and bool(columns))
