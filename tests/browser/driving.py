@@ -16,6 +16,23 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120_000
+# A page looks idle from a click until the server answers it, so the last word on its socket is noted.
+NOTE_THE_TRAFFIC = """
+window.WebSocket = class extends WebSocket {
+    constructor(...how) {
+        super(...how);
+        for (const event of ["message", "close"])
+            this.addEventListener(event, () => { window.unansweredSince = undefined; });
+    }
+    send(message) { window.unansweredSince = performance.now(); super.send(message); }
+};
+"""
+# Placeholders stand in for widgets whose code is still on its way. A few messages get no answer.
+IS_AT_REST = """() =>
+    !(performance.now() - window.unansweredSince < 3000)
+    && document.querySelector('[data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-testid="stSkeleton"]')
+"""
 
 
 def free_port():
@@ -71,6 +88,7 @@ class Visitor:
             viewport={"width": 1366, "height": 800}, color_scheme=theme, **options
         )
         self.context.set_default_timeout(PATIENCE)
+        self.context.add_init_script(NOTE_THE_TRAFFIC)
         self.context.route(
             lambda address: urlparse(address).hostname not in ("127.0.0.1", "localhost"), self._refuse
         )
@@ -98,9 +116,12 @@ class Visitor:
         self.settle()
 
     def settle(self):
-        """Wait for the script to end, and check that it did not crash."""
-        self.page.wait_for_timeout(150)
-        self.page.locator('[data-test-script-state="notRunning"]').wait_for()
+        """Wait for the script to end and the page to be drawn, and check that it did not crash."""
+        self.page.wait_for_timeout(100)
+        self.page.wait_for_function(IS_AT_REST)
+        # Twice, since an answer is drawn a moment after it arrives.
+        self.page.wait_for_timeout(50)
+        self.page.wait_for_function(IS_AT_REST)
         assert not self.page.get_by_test_id("stException").count(), self.text()
 
     def text(self):

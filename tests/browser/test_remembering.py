@@ -59,7 +59,8 @@ def test_a_second_cohort_inherits_none_of_the_first_ones_choices(visitor, shared
     visitor.screenshot("second-study-question")
     visitor.click("Use only the new files")
     visitor.sees("All 107 are used")
-    assert visitor.text().partition("107 samples and")[2].partition("Choose the samples")[0] in by_itself
+    assert "The class to detect is CRC" in by_itself
+    assert visitor.text().partition("107 samples and")[2] == by_itself
 
 
 def test_a_reload_loses_nothing_and_a_run_is_changed_and_run_again(visitor, server, study):
