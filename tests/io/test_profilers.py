@@ -333,3 +333,28 @@ def test_a_profiler_s_table_as_a_data_frame(saved):
     for index in (None, "taxonomy_id"):
         frame = pd.read_csv(path, sep="\t", index_col=index)
         pd.testing.assert_frame_equal(read_table(frame), read_table(path))
+
+
+def with_rank(rank):
+    """The table of taxpasta, in which one species has this rank."""
+    return one_file(
+        [("taxonomy_id", "name", "rank", *SAMPLES)],
+        lambda at, clades, _: (*TREE[at][3:], rank if at == SPECIES[1] else TREE[at][2], *clades),
+    )(DIRECT)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [("speceis", "species"), ("Specie", "species"), ("gnus", "genus")]
+)
+def test_a_misspelled_rank_is_refused(saved, written, meant):
+    with pytest.raises(InputError, match=f"the rank '{written}'. Did you mean '{meant}'"):
+        load_study(saved(with_rank(written)))
+
+
+@pytest.mark.parametrize(
+    "rank", ["subspecies", "species subgroup", "Subclass", "forma specialis", "S2", "Art"]
+)
+def test_other_ranks_are_no_species_and_an_unknown_one_is_named(saved, rank):
+    study = load_study(saved(with_rank(rank)))
+    assert study.table.columns.tolist() == [NAMES[0], *NAMES[2:]]
+    assert ["not known: 'Art'" in each for each in study.warnings] == [True] * (rank == "Art")

@@ -12,13 +12,11 @@ from hypertab.io.cells.grid import Grid
 from hypertab.io.draft import Draft
 from hypertab.io.formats.taxonomy_table import lineages_of_rows, prefixed, rank_columns
 from hypertab.io.infer import name_clues as names
+from hypertab.io.infer.rank_words import LEVEL_OF_CODE, UNRANKED, check_rank_words, levels_of
 from hypertab.taxonomy import RANKS, ROOTS, split_lineage
 
 _NAME = ("name", "taxname", "taxonname", "scientificname", "taxon")
 _RANK = ("rank", "taxrank", "taxonrank", "taxonomicrank", "taxonomylvl", "lvltype", "taxlevel", "level")
-_LEVEL_OF_CODE = {rank[0]: level for level, rank in enumerate(RANKS)} | {"d": 0}
-_DOMAINS = {"d", "domain", "superkingdom"}
-_UNRANKED = -1
 
 Path = tuple[tuple[int, str], ...]
 
@@ -60,11 +58,13 @@ class Taxa:
 
     @cached_property
     def levels(self) -> list[int]:
-        return [] if self.rank is None else _levels(self.grid.column(self.rank))
+        return [] if self.rank is None else levels_of(self.grid.column(self.rank))
 
     def describe(self, draft: Draft, rows: Sequence[int], identify: bool = True) -> None:
         """Give the draft's features what these rows, one for each, say of them."""
         pairs = list(zip(draft.features, rows, strict=True))
+        if self.rank is not None:
+            check_rank_words(draft, map(self.grid.column(self.rank).__getitem__, rows))
         lineages = self._ranked_lineages() if self.levels else lineages_of_rows(self.grid, self.name)
         if lineages:
             draft.add_lineages((name, lineages[row]) for name, row in pairs)
@@ -89,11 +89,11 @@ class Taxa:
         def path(lineage: str, stated: str) -> Path:
             steps = [step.strip() for step in re.split("[;|>]", lineage.replace("\u00a0", " "))]
             if stated and stated.count(";") + 1 == len(steps):
-                return tuple(zip(_levels(stated.split(";")), steps, strict=True))
+                return tuple(zip(levels_of(stated.split(";")), steps, strict=True))
             steps = [step for step in steps if step and step.lower() not in ROOTS]
             if not all(step in listed for step in steps):
                 return split_lineage(";".join(steps))
-            found, above = [], _UNRANKED
+            found, above = [], UNRANKED
             for step in steps:  # Actinobacteria is both a phylum and a class.
                 if deeper := [level for level in listed[step] if level > above]:
                     found.append((above := min(deeper), step))
@@ -122,20 +122,12 @@ class Taxa:
 
 def _holds_ranks(grid: Grid, column: int, beside_ids: bool) -> bool:
     """Elsewhere a "level" or a "rank" of C or D is as likely to describe a sample."""
-    codes = {*_LEVEL_OF_CODE, "u", "r", "no rank"} if beside_ids or grid.keys[column] == "taxrank" else ()
+    codes = {*LEVEL_OF_CODE, "u", "r", "no rank"} if beside_ids or grid.keys[column] == "taxrank" else ()
     return any(cell in names.RANK_OF_COLUMN or cell in codes for cell in map(str.lower, grid.column(column)))
-
-
-def _levels(ranks: Sequence[str]) -> list[int]:
-    """Where domains are named, they are the top rank, and the kingdoms within them lie between ranks."""
-    known = names.RANK_OF_COLUMN | _LEVEL_OF_CODE
-    if any(rank.lower() in _DOMAINS for rank in set(ranks)):
-        known |= {"k": _UNRANKED, "kingdom": _UNRANKED}
-    return [known.get(rank.lower(), _UNRANKED) for rank in ranks]
 
 
 @lru_cache(maxsize=2**16)
 def _as_lineage(path: Path) -> str:
-    last = path[-1][0] if path[-1][0] != _UNRANKED else len(RANKS) - 1
+    last = path[-1][0] if path[-1][0] != UNRANKED else len(RANKS) - 1
     ranked = {level: name for level, name in path if 0 <= level <= last}
     return ";".join(prefixed(*step) for step in sorted(ranked.items()))
