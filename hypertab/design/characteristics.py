@@ -84,15 +84,27 @@ def _described(dataset: Dataset, settings: Settings) -> Iterator[Column]:
         *dataset.confounders,
         *settings.subgroups,
     ]
-    shown_already = [settings.target] * (not dataset.continuous)
-    if dataset.depths is not None:
-        shown_already.append(READ_DEPTH if dataset.units == "counts" else settings.depth_column or "")
-    skipped = {settings.group, *comma_separated(settings.group or ""), *shown_already}
+    candidates = _candidates(dataset, settings)
     for name in dict.fromkeys([*used, *dataset.columns]):
-        if name in dataset.columns and name not in skipped:
+        if name in candidates:
             column = dataset.columns[name]
             if name in used or not (column.doubt or _names_the_people(column)):
                 yield replace(column, numbers=None) if name == settings.study else column
+
+
+def _candidates(dataset: Dataset, settings: Settings) -> set[str]:
+    """The columns that the table's heading and first rows do not show already."""
+    shown = [settings.group, *comma_separated(settings.group or "")]
+    shown += [settings.target] * (not dataset.continuous)
+    if dataset.depths is not None:
+        shown.append(READ_DEPTH if dataset.units == "counts" else settings.depth_column)
+    return dataset.columns.keys() - shown
+
+
+def undescribed(dataset: Dataset, settings: Settings, table: pd.DataFrame) -> list[str]:
+    """The columns that differ between samples, and yet are not in Table 1."""
+    absent = _candidates(dataset, settings) - set(table[HEADINGS[0]])
+    return [name for name, column in dataset.columns.items() if name in absent and len(column.levels) > 1]
 
 
 def _names_the_people(column: Column) -> bool:

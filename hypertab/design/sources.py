@@ -72,7 +72,8 @@ def added_tables(
         if copies:
             warnings.append(
                 f"Left out of the table {name}, for having the outcome's name, or the name and the values of "
-                f"a metadata column: {examples(dict.fromkeys(copies), 20)}."
+                f"a metadata column: {examples(dict.fromkeys(copies), 20)}. To use one anyway, rename it in "
+                "the file."
             )
         table = table.drop(columns=copies)
         features, values = table.columns.tolist(), table.to_numpy(np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hypertab.design.characteristics import HEADINGS, SHANNON, TOO_FEW, subjects_noun, table_1
+from hypertab.design.characteristics import HEADINGS, SHANNON, TOO_FEW, subjects_noun, table_1, undescribed
 from hypertab.design.sample_flow import at_the_start, flow_table
 from hypertab.design.strata import ENOUGH, RARE
 from hypertab.evaluation.run_results import Results
@@ -45,6 +45,7 @@ def _flow(results: Results) -> Chart:
 def _table_1(results: Results) -> Table:
     dataset = results.dataset
     table = table_1(dataset, results.settings)
+    left_out = undescribed(dataset, results.settings, table)
     names, by_study = table["characteristic"].unique(), len(set(dataset.studies))
     hidden = by_study if dataset.classes or by_study > _STUDIES else 0
     table = table[table["characteristic"].isin(names[:_CHARACTERISTICS])]
@@ -64,4 +65,9 @@ def _table_1(results: Results) -> Table:
     more = [count(len(names) - _CHARACTERISTICS, "further characteristic")] * (len(names) > _CHARACTERISTICS)
     if more := more + [f"a column for each {results.settings.study}"] * bool(hidden):
         reading.append(f"table1.csv also has {listed(more)}.")
+    if left_out:
+        reading.append(
+            f"Not described, since their values are unclear or may identify people: {listed(left_out)}. A "
+            "column that you choose for subgroups is always described."
+        )
     return Table("Table 1: who was studied", frame.reset_index(drop=True), " ".join(reading))

@@ -117,3 +117,15 @@ def test_strata_share_out_every_sample_once(values):
     labels = np.array(["" if np.isnan(value) else str(value) for value in values], dtype=object)
     parts = strata(Column("x", labels, np.array(values, dtype=float)), np.arange(len(values)))
     assert (sum(parts.values()) == 1).all()
+
+
+def test_table_1_names_what_it_leaves_out_and_a_subgroup_brings_it_back():
+    study = with_columns(simulated(80), study=np.arange(80) // 10, ward="A")
+    hidden, shown = (
+        participants(evaluate(study, False, study="none", group="none", **chosen))[1]
+        for chosen in ({}, {"subgroups": "study"})
+    )
+    assert "may identify people: subject_id and study." in hidden.reading
+    assert "may identify people: subject_id." in shown.reading
+    named = [table.frame["characteristic"].str.startswith("study").any() for table in (hidden, shown)]
+    assert named == [False, True]
