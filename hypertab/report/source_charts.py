@@ -13,6 +13,7 @@ from hypertab.report.gains import gain_notes, others_name, source_name
 from hypertab.report.performance import banded, roc_chart, spread_chart
 from hypertab.report.phrases import contrast, label
 from hypertab.report.plots import Series
+from hypertab.wording import percent
 
 _TOGETHER, _CONFOUNDERS = "#D55E00", "#009E73"
 _COLOURS = ("#0072B2", "#CC79A7", "#E69F00", "#44AA99", "#56B4E9", "#999933", "#882255", "#8C8C8C")
@@ -84,7 +85,7 @@ def _sensitivities(comparison: SourceComparison, code: int, specificity: float) 
     ]
     classes = comparison.results.dataset.classes
     return Table(
-        f"Sensitivity by source at {specificity:.0%} specificity: {contrast(classes, code)}",
+        f"Sensitivity by source at {percent(specificity)} specificity: {contrast(classes, code)}",
         pd.DataFrame(rows),
         "With 95% intervals. A gain is paired, on the same samples, and counts only if its interval lies "
         "above 0.",

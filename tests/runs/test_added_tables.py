@@ -12,6 +12,7 @@ from hypertab.evaluation.stats.inference import Estimate
 from hypertab.io import AddedTableOffered, ReadOptions, load_study
 from hypertab.report.gains import gain_note, gain_text
 from hypertab.report.sections import UNDRAWN
+from hypertab.report.source_charts import sources
 from tests.studies import metabolites, quick, simulated
 
 STUDY = simulated(80, effect=0.5)
@@ -76,6 +77,10 @@ def test_rounding_never_hides_whether_a_gain_may_be_nothing():
     assert gain_text(Estimate(0.011, -0.002, 0.024)) == "+0.011 (-0.002 to +0.024)"
     assert gain_text(Estimate(0.011, 0.002, 0.02)) == "+0.011 (+0.002 to +0.020)"
     assert gain_text(Estimate(0.1, 0.05, 0.15)) == "+0.10 (+0.05 to +0.15)"
+
+
+def test_a_specificity_is_named_as_it_was_given(run):
+    assert "at 99.5% specificity" in sources(run.results, "ridge", [1], 0.995)[-1].title
 
 
 def test_it_resumes_and_repeats(run, files, tmp_path):
