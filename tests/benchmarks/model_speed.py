@@ -19,17 +19,22 @@ import numpy as np
 import pandas as pd
 import torch
 from cohort_folds import cohorts_in, folds_of
+from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 from hypertab import make_model
 from hypertab.preprocessing.pipeline import make_preprocessing
 
-MODELS = ("hypertab", "hypertab-paper", "random-forest")
+PLAIN_FOREST = "scikit-learn's forest"
+MODELS = ("hypertab", "hypertab-paper", "random-forest", PLAIN_FOREST)
 
 
 def seconds(name, train, y, test):
     start = time.process_time()
-    make_model(name, random_state=0).fit(train, y).predict_proba(test)
+    model = make_model("random-forest" if name == PLAIN_FOREST else name, random_state=0)
+    if name == PLAIN_FOREST:
+        model.set_params(model=RandomForestClassifier(**model["model"].get_params()))
+    model.fit(train, y).predict_proba(test)
     return time.process_time() - start
 
 
@@ -71,9 +76,10 @@ def shapes():
         counts[:, :10] += rng.poisson(1 + y[:, None], (samples, 10))
         table, cut = pd.DataFrame(counts.astype(np.float32)).add_prefix("OTU"), samples * 4 // 5
         fold = table[:cut], y[:cut], table[cut:]
-        times = [[seconds(name, *fold) for name in ("hypertab", "random-forest")] for _ in range(runs)]
-        ours, forest = np.median(times, axis=0)
-        print(f"{samples} x {features}: {ours:.3f} s, forest {forest:.2f} s, {forest / ours:.1f} times")
+        names = ("hypertab", *MODELS[2:])
+        ours, *forests = np.median([[seconds(name, *fold) for name in names] for _ in range(runs)], axis=0)
+        for name, forest in zip(names[1:], forests, strict=True):
+            print(f"{samples} x {features}: {ours:.3f} s, {name} {forest:.3f} s, {forest / ours:.1f} times")
 
 
 def growth():

@@ -71,7 +71,9 @@ def library(files, models, folder):
         if len(dataset.y) < 1000:
             run_fit(dataset, settings, fit)  # the first call of a process pays for lazy imports
         started = time.perf_counter()
-        seconds = run_fit(dataset, settings, fit).seconds
+        made = run_fit(dataset, settings, fit)
+        assert not (made.failure or made.refusal), made  # a fit that fails is quick
+        seconds = made.seconds
         print(f"{'library: one fit of ' + fit.key.model:<52}{seconds:8.2f} s")
         fitting, explaining = fitting + seconds, explaining + time.perf_counter() - started - seconds
     print(f"{'library: importance and votes, over the fits':<52}{explaining / fitting:8.0%}")
@@ -92,6 +94,7 @@ def commands(files, models, folder):
     command("inspect", "inspect", *files)
     common = [*files, "--target", "diagnosis"]
     command("evaluate", "evaluate", *common, "--models", ",".join(models), "--out", folder / "run")
+    assert not RunFolder(folder / "run").summary()["left_out"]
     fits = pd.read_csv(folder / "run" / "scores.csv")["fit_seconds"].sum()
     print(f"{'  the fits of scores.csv, over the cores':<52}{fits / psutil.cpu_count():8.2f} s")
     command("predict", "predict", folder / "run", files[0], "--out", folder / "predicted.csv")
@@ -163,6 +166,7 @@ def app(files, models, folder):
                     shows("Partial results")
 
             step("train, until the verdict", first_result, "Download the report")
+            assert "was left out" not in visitor.text()
             step("tab Scores", click("tab", "Scores"), "Means, with 95%")
             step("tab Clinical use", click("tab", "Clinical use"), "The ideal slope")
             step("tab Who was studied", click("tab", "Who was studied"), "two axes do not show")

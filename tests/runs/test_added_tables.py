@@ -178,4 +178,4 @@ def test_a_feature_is_dropped_for_its_name_only_if_it_is_a_copy_and_is_then_name
     study = replace(STUDY, added={"metabolites": Study(COMPOUNDS.assign(**namesakes), units="numeric")})
     dataset, _ = prepare(study, quick())
     assert dataset.added[0].features == [*COMPOUNDS, "BMI", "Sequencing_run"]
-    assert any(warning.endswith("'DIAGNOSIS', 'Age', 'Sex'.") for warning in dataset.warnings)
+    assert any("'DIAGNOSIS', 'Age', 'Sex'. To use one anyway" in warning for warning in dataset.warnings)

@@ -124,8 +124,8 @@ _PARTS = {
     "ridge line": _documented("sklearn.linear_model:Ridge", ("alpha",), _LINE),
     "searched ridge line": _documented("sklearn.linear_model:RidgeCV", ("alphas",), (*_LINE, "alpha_")),
     "sparse rows": Kind("scipy.sparse:csr_matrix", "", _named("data", "indices", "indptr", "shape"), _sparse),
-    "random-forest classifier": Kind("sklearn.ensemble:RandomForestClassifier", "scikit-learn"),
-    "random-forest regressor": Kind("sklearn.ensemble:RandomForestRegressor", "scikit-learn"),
+    "random-forest classifier": Kind("hypertab.models.baselines.forest:ForestClassifier", "scikit-learn"),
+    "random-forest regressor": Kind("hypertab.models.baselines.forest:ForestRegressor", "scikit-learn"),
     "classification tree": Kind("sklearn.tree:DecisionTreeClassifier", "scikit-learn"),
     "regression tree": Kind("sklearn.tree:DecisionTreeRegressor", "scikit-learn"),
     "tree nodes": Kind("sklearn.tree._tree:Tree", "scikit-learn", _tree_fields, _tree),
@@ -136,7 +136,7 @@ _PARTS = {
     "temperature": Kind("sklearn.calibration:_TemperatureScaling", "scikit-learn"),
 }
 
-# A model that is a library's own class, as the forest is, has its entry above.
+# The forest holds a library's own state, and so has its entry above.
 KINDS = {
     f"{name} {task}": Kind(getattr(spec, task), spec.opaque_library)
     for name, spec in MODELS.items()
