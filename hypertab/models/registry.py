@@ -55,7 +55,7 @@ MODELS: dict[str, ModelSpec] = {
             "max_depth": (None, 2, 4, 8, 16),
             "n_estimators": Range(50, 500, log=True),
         },
-        seconds=(0.35, 0.65),
+        seconds=(0.08, 0.55),
     ),
     "svc": ModelSpec(
         label="Support vector machine",
