@@ -8,6 +8,7 @@ from hypertab.evaluation.splits import check_splittable
 from hypertab.study import Study
 from hypertab.ui import navigation
 from hypertab.ui.load import grouping_controls, outcome_controls
+from hypertab.ui.load.folds import fold
 from hypertab.ui.load.sample_controls import sample_controls
 from hypertab.ui.study import choices
 from hypertab.ui.study.chosen_design import Design, design_if_possible, design_of, with_a_way_out
@@ -35,13 +36,13 @@ def design_step(study: Study) -> Design:
     with together:
         grouping_controls.group_control(study, resolved)
     statement = st.container()
-    with st.expander("Choose the samples"):
-        sample_controls(study)
+    fold("Choose the samples", lambda: sample_controls(study))
     if column and outcome_controls.has_classes(column):
-        with st.expander("Choose, merge or rename the classes"):
-            outcome_controls.class_controls(column)
-    with st.expander("Confounders, batches and studies"):
-        grouping_controls.study_and_covariate_controls(study, resolved)
+        fold("Choose, merge or rename the classes", lambda: outcome_controls.class_controls(column))
+    fold(
+        "Confounders, batches and studies",
+        lambda: grouping_controls.study_and_covariate_controls(study, resolved),
+    )
     with statement, with_a_way_out(study, "load"):
         show_design(design := design_of(study), other_page="train")
         for warning in design.dataset.warnings:

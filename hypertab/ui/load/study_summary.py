@@ -8,6 +8,7 @@ import streamlit as st
 from hypertab.io import AddedTableOffered, NoTable, RepairOffered
 from hypertab.study import Study
 from hypertab.taxonomy import readable_names
+from hypertab.ui.load.folds import fold
 from hypertab.ui.load.reading_controls import WORDS, ask, column_types, corrections
 from hypertab.ui.study.arrivals import is_main_table
 from hypertab.ui.study.open_study import OpenStudy
@@ -31,14 +32,11 @@ def study_summary(held: OpenStudy) -> None:
         if study is not None:
             _summary(held, study)
     if study is not None:
-        with st.expander("What was understood"):
-            _details(study)
+        fold("What was understood", lambda: _details(study))
     if study is not None and study.columns:
-        with st.expander("Metadata columns and their types"):
-            column_types(held, study)
+        fold("Metadata columns and their types", lambda: column_types(held, study))
     if held.saved.files:
-        with st.expander("Corrections and options"):
-            corrections(held, study)
+        fold("Corrections and options", lambda: corrections(held, study))
 
 
 def _offer_repair(held: OpenStudy, repairs: Sequence[tuple[str, str]]) -> None:
