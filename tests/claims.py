@@ -300,6 +300,8 @@ SCENARIOS = {
         external, lambda rng, _: simulated_scores(pick(rng, (0.5, 0.7, 1)), pick(rng, (1, 2)))
     ),
     "external: real": partial(external, lambda _, cohorts: real_scores(cohorts)),
+    "benefit: no signal, eight designs": partial(clinical_claims.no_benefit, plain),
+    "benefit: no signal, real tables": partial(clinical_claims.no_benefit, real_shuffled),
     "panel: no signal, eight designs": partial(clinical_claims.no_panel, plain),
     "panel: no signal, real tables": partial(clinical_claims.no_panel, real_shuffled),
     **clinical_claims.SCENARIOS,

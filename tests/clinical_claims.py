@@ -10,10 +10,17 @@ from sklearn.linear_model import LogisticRegression
 
 from hypertab.evaluation.fit_plan import final_fit, split_seed
 from hypertab.evaluation.model_training import predict, train
-from hypertab.evaluation.screening import Screening
+from hypertab.evaluation.screening import (
+    Screening,
+    benefit_of,
+    decision_thresholds,
+    net_benefit,
+    net_benefit_band,
+)
 from hypertab.evaluation.smallest_panel import LARGE_LOSS, smallest_panel
 from hypertab.evaluation.stats.calibration import calibration
 from hypertab.evaluation.stats.metrics import auroc, mae, r2
+from hypertab.evaluation.stats.pooled import Pooled
 from hypertab.evaluation.subgroup_scores import subgroups
 from hypertab.models.sources.covariate_model import covariate_model
 from hypertab.preprocessing.base import closure
@@ -91,11 +98,17 @@ def as_a_test(design, rng, models, _):
     slope, intercept = true_calibration(case, predicted[:, 1], results.dataset.y.mean())
     scores = {each.name: each.scores for each in subgroups(results, models[0])}
     in_new = auroc(case.astype(int), predicted)
+    threshold, rows = rng.choice(decision_thresholds(PREVALENCE)[1:], 1), np.arange(len(case))
+    low, high = net_benefit_band(Pooled.of(results, models[0]), 1, PREVALENCE, threshold)
+    benefit = net_benefit(
+        Pooled(rows, case.astype(int), rows, rows, predicted, False), 1, PREVALENCE, threshold
+    )
     return {
         "sensitivity is covered": covers(test.sensitivity, caught),
         "specificity is covered": covers(test.specificity, cleared),
         "positive predictive value is covered": positive,
         "negative predictive value is covered": negative,
+        "net benefit is covered": (low <= benefit <= high).item(),
         "slope is covered": covers(found.slope, slope),
         "intercept is covered": covers(found.intercept, intercept),
         "a sex's AUROC is covered": covers(scores["female"]["auroc"], in_new),
@@ -121,6 +134,23 @@ def of_a_number(rng, models, _):
     return {
         "a sex's R² is covered": covers(scores["r2"], r2(y, predicted)),
         "a sex's MAE is covered": covers(scores["mae"], mae(y, predicted)),
+    }
+
+
+def no_benefit(make, rng, models, cohorts):
+    """The line alone is what a reader would go by without the band."""
+    results, prevalence = (
+        evaluate(make(rng, cohorts), False, models=models[:1]),
+        rng.choice([0.007, 0.05, 0.3]),
+    )
+    if results.dataset.continuous:
+        return no_benefit(make, rng, models, cohorts)
+    thresholds = decision_thresholds(prevalence)
+    question = Pooled.of(results, models[0]), 1, prevalence, thresholds
+    without = benefit_of(1, 1, prevalence, thresholds).clip(0)
+    return {
+        "the band shows a benefit": (net_benefit_band(*question)[0] > without).any(),
+        "the line shows one": (net_benefit(*question) > without).any(),
     }
 
 

@@ -1,6 +1,6 @@
 """A model as a test: what its cut-off catches and clears, and what that is worth at a prevalence."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +11,9 @@ from hypertab.evaluation.stats.calibration import at_shares, class_shares
 from hypertab.evaluation.stats.cut_off import CutOff, clearing
 from hypertab.evaluation.stats.inference import Estimate
 from hypertab.evaluation.stats.pooled import Pooled
+
+# The decision curve ends where the odds are this many times the population's.
+_HIGHEST_ODDS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +84,38 @@ def _least_ratio(above: Estimate, below: Estimate) -> np.floating:
     return upper / (product + np.sqrt(product**2 - upper * below.high * (2 * below.value - below.high)))
 
 
-def net_benefit(
-    y: np.ndarray, predicted: np.ndarray, code: int, prevalence: float, thresholds: np.ndarray
-) -> np.ndarray:
-    """Of acting on everyone whose risk, in a population of this prevalence, is above each threshold."""
-    shares = class_shares(y, predicted.shape[1])
+def acted_on(held_out: Pooled, code: int, prevalence: float, thresholds: np.ndarray) -> np.ndarray:
+    """(thresholds, predictions): whether the risk, in a population of this prevalence, is above each."""
+    shares = class_shares(held_out.y, held_out.predicted.shape[1])
     shares *= (1 - prevalence) / (1 - shares[code])
     shares[code] = prevalence
-    acted = at_shares(predicted, shares)[:, code, None] > thresholds
-    caught, alarmed = acted[y == code].mean(axis=0), acted[y != code].mean(axis=0)
-    return benefit_of(caught, alarmed, prevalence, thresholds)
+    return at_shares(held_out.predicted, shares)[:, code] > thresholds[:, None]
+
+
+def net_benefit(held_out: Pooled, code: int, prevalence: float, thresholds: np.ndarray) -> np.ndarray:
+    acted, case = acted_on(held_out, code, prevalence, thresholds), held_out.y == code
+    return benefit_of(acted[:, case].mean(axis=1), acted[:, ~case].mean(axis=1), prevalence, thresholds)
+
+
+def net_benefit_band(
+    held_out: Pooled, code: int, prevalence: float, thresholds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pointwise 95% intervals, combined from those of the two rates as independent errors are."""
+    acted, case = acted_on(held_out, code, prevalence, thresholds), held_out.y == code
+    caught, alarmed = (
+        np.array([astuple(share) for share in map(held_out[side].share, acted[:, side])]).T
+        for side in (case, ~case)
+    )
+    value = benefit_of(caught[0], alarmed[0], prevalence, thresholds)
+    by_cases = benefit_of(caught[1:], alarmed[0], prevalence, thresholds)
+    by_others = benefit_of(caught[0], alarmed[:0:-1], prevalence, thresholds)
+    below, above = np.hypot(by_cases - value, by_others - value)
+    return value - below, value + above
+
+
+def decision_thresholds(prevalence: float) -> np.ndarray:
+    odds = _HIGHEST_ODDS * prevalence / (1 - prevalence)
+    return np.linspace(0, odds / (1 + odds), 61)
 
 
 def benefit_of(

@@ -95,7 +95,8 @@ def clinical(results: Results) -> Iterator[str]:
         yield (
             f"For a prevalence of {percent(settings.prevalence)}, predictive values followed by Bayes' rule, "
             "with intervals combined from those of the sensitivity and the specificity. The decision curve "
-            "(Vickers and Elkin, 2006) used probabilities corrected to that prevalence."
+            "(Vickers and Elkin, 2006) used probabilities corrected to that prevalence, and its pointwise "
+            "band was combined in the same way."
         )
     if settings.subgroups:
         one_class = " A subgroup with one class was compared with all samples of the other classes."

@@ -1,10 +1,19 @@
 """A model as a clinical test: its cut-off, its calibration, and its worth at a prevalence."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from hypertab.evaluation.run_results import Results
-from hypertab.evaluation.screening import Screening, benefit_of, detected_codes, net_benefit
+from hypertab.evaluation.screening import (
+    Screening,
+    benefit_of,
+    decision_thresholds,
+    detected_codes,
+    net_benefit,
+    net_benefit_band,
+)
 from hypertab.evaluation.stats.calibration import calibration
 from hypertab.evaluation.stats.inference import Estimate
 from hypertab.evaluation.stats.pooled import Pooled
@@ -17,8 +26,6 @@ from hypertab.report.subgroup_charts import subgroup_blocks
 from hypertab.wording import percent, readable_number
 
 _PEOPLE = 10_000
-# The decision curve ends where the odds are this many times the population's.
-_HIGHEST_ODDS = 12
 
 
 def clinical_use(results: Results) -> list[Block]:
@@ -108,34 +115,31 @@ def _people(number: float) -> str:
 
 def decision_curve(results: Results, code: int, prevalence: float) -> Chart:
     model, name = results.settings.lead_model, results.dataset.classes[code]
-    rows, predicted = results.pooled(model)
-    odds = _HIGHEST_ODDS * prevalence / (1 - prevalence)
-    thresholds = np.linspace(0, odds / (1 + odds), 101)
-    sides = {
-        f"{source[0].upper()}{source[1:]} alone": (class_colour(at + 1), np.concatenate(folds))
-        for at, (source, folds) in enumerate(results.alone(results.of("main", model)).items())
-    }
-    sides = {label(model): (model_spec(model).colour, predicted)} | sides
-    y = results.dataset.y[rows]
-    curves = [
-        *(
-            (side, colour, net_benefit(y, own, code, prevalence, thresholds))
-            for side, (colour, own) in sides.items()
-        ),
-        ("Treat all", GREY, benefit_of(1, 1, prevalence, thresholds)),
-    ]
+    held_out, thresholds = Pooled.of(results, model), decision_thresholds(prevalence)
+    population = code, prevalence, thresholds
+
+    def curve(side: str, colour: str, benefit: np.ndarray) -> Series:
+        return Series(side, colour, 100 * benefit, 100 * thresholds)
+
+    low, high = net_benefit_band(held_out, *population)
+    own = curve(label(model), model_spec(model).colour, net_benefit(held_out, *population))
+    curves = [replace(own, band=(100 * low, 100 * high))]
+    for at, (source, folds) in enumerate(results.alone(results.of("main", model)).items(), 1):
+        alone = net_benefit(replace(held_out, predicted=np.concatenate(folds)), *population)
+        curves.append(curve(f"{source[0].upper()}{source[1:]} alone", class_colour(at), alone))
+    curves.append(curve("Treat all", GREY, benefit_of(1, 1, prevalence, thresholds)))
     return Chart(
         "decision_curve",
         f"Decision curve where {percent(prevalence)} of people are {name}",
         plots.lines(
-            [Series(side, colour, 100 * benefit, 100 * thresholds) for side, colour, benefit in curves],
+            curves,
             "Threshold probability (%)",
             "Net benefit per 100 people",
             ([0, 100 * thresholds[-1]], [0, 0]),
             y_range=(-20 * prevalence, 105 * prevalence),
         ),
         "The threshold is the risk from which you would act, for example with a further test. Net benefit is "
-        "the cases found, less the false alarms weighed by that threshold. A model helps where its line is "
-        "above both acting on everyone (treat all) and on no one (the dotted line). The probabilities allow "
-        "for this prevalence. A small gap between lines can be luck.",
+        "the cases found, less the false alarms weighed by that threshold. The model is shown to help where "
+        "its whole band, a 95% interval, is above both acting on everyone (treat all) and on no one (the "
+        "dotted line). The probabilities allow for this prevalence. A gap between lines can be luck.",
     )

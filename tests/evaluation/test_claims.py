@@ -34,6 +34,7 @@ CHECKS = [
     ("taxa: cases ten times shallower", 15, {"a taxon differs": (0, 0.14)}),
     ("taxa: confounded by age", 10, {"a taxon differs": (0, 0.2)}),
     ("taxa: with a signal", 4, {"share of planted taxa named": (0.7, 1)}),
+    ("benefit: no signal, eight designs", 12, {"the band shows a benefit": (0, 0.1)}),
     ("external: simulated", 300, {"the interval covers the truth": (0.93, 1)}),
     (
         "clinical: one case in six",

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from hypertab import InputError
 from hypertab.design.preparation import prepare
-from hypertab.evaluation.screening import Screening, benefit_of, net_benefit
+from hypertab.evaluation.screening import Screening, benefit_of, net_benefit, net_benefit_band
 from hypertab.evaluation.stats.calibration import calibration
 from hypertab.evaluation.stats.pooled import Pooled
 from hypertab.evaluation.subgroup_scores import subgroup_table
@@ -101,9 +101,20 @@ def test_the_decision_curve_of_a_case_control_study_is_the_populations():
     )
     acted = expit(theirs + np.log(0.05 / 0.95))[:, None] > thresholds
     truth = (acted * np.where(everyone[:, None], 1, -thresholds / (1 - thresholds))).mean(axis=0)
-    found = net_benefit(y, pooled(y, expit(logits)).predicted, 1, 0.05, thresholds)
+    found = net_benefit(pooled(y, expit(logits)), 1, 0.05, thresholds)
     np.testing.assert_allclose(found, truth, atol=0.001)
     assert (found > benefit_of(1, 1, 0.05, thresholds)).all()
+
+
+def test_the_decision_curves_band_holds_the_truth_and_narrows_with_more_people():
+    thresholds = np.array([0.02, 0.05, 0.2])
+    small, large, everyone = (
+        pooled(y, expit(logits)) for y, logits in (ideal(0.5, 100), ideal(0.5, 1600), ideal(0.5, 100_000))
+    )
+    truth = net_benefit(everyone, 1, 0.05, thresholds)
+    bands = [net_benefit_band(each, 1, 0.05, thresholds) for each in (small, large)]
+    assert all(((low < truth) & (truth < high)).all() for low, high in bands)
+    assert np.ptp(bands[0], axis=0) / np.ptp(bands[1], axis=0) == pytest.approx([4] * 3, rel=0.4)
 
 
 def test_more_samples_of_the_same_subjects_do_not_narrow_an_interval():
