@@ -24,6 +24,7 @@ from tests.io.profiler_layouts import (
     each_sample,
     lineage,
     lines,
+    long_taxpasta,
     one_file,
 )
 
@@ -358,3 +359,25 @@ def test_other_ranks_are_no_species_and_an_unknown_one_is_named(saved, rank):
     study = load_study(saved(with_rank(rank)))
     assert study.table.columns.tolist() == [NAMES[0], *NAMES[2:]]
     assert ["not known: 'Art'" in each for each in study.warnings] == [True] * (rank == "Art")
+
+
+@pytest.mark.parametrize("slip", ["GUTA", "gutA.", "\uff47utA"])
+def test_a_slip_in_a_long_tables_id_makes_no_further_sample(write, slip):
+    (whole,) = long_taxpasta(DIRECT).values()
+    with pytest.raises(InputError, match="spell one sample in several ways"):
+        load_study(write(whole.replace(b"gutA", slip.encode(), 1), "slip.tsv"))
+    assert len(load_study(write(whole.replace(b"gutB", slip.encode()), "namesakes.tsv")).table) == 3
+
+
+def test_a_bad_count_in_a_reports_first_line_is_named(write):
+    report = WRITERS["Kraken 2"](DIRECT)["gutA.kreport"]
+    with pytest.raises(InputError, match=r"line 1 .* 'about 50' is not a number"):
+        load_study(write(report.replace(b"\t50", b"\tabout 50", 1), "gutA.kreport"))
+
+
+def test_a_reports_counts_may_have_exponents(write):
+    report = WRITERS["Kraken 2"](DIRECT)["gutA.kreport"]
+    rows = [line.split("\t") for line in report.decode().splitlines()]
+    retyped = lines([row[0], *(f"{int(cell):.4E}" for cell in row[1:3]), *row[3:]] for row in rows)
+    plain, saved = (read_table(write(each, "gutA.kreport")) for each in (report, retyped))
+    pd.testing.assert_frame_equal(saved, plain)

@@ -27,9 +27,8 @@ _LONGEST_CELL_LINES = 50
 # Arrow is quick on each cell but pays for each column, so csv is quicker on fewer rows than this.
 _ARROW_ROWS = 200
 # A Kraken report has no header. Its lines are known by their shape, with or without the minimizers.
-_REPORT_LINE = re.compile(
-    r"[\d.,Ee+-]+(?:\t\d[\d., ]*\t\d[\d., ]*){1,2}\t(?:[URDKPCOFGS-]\d*|no rank)\t[\d.]+\t.*[^\W\d].*"
-)
+_REPORT_END = re.compile(r"\t(?:[URDKPCOFGS-]\d*|no rank)\t[\d.]+\t.*[^\W\d].*")
+_REPORT_LINE = re.compile(r"[\d.,Ee+-]+(?:\t\d[\d.,Ee+ ]*\t\d[\d.,Ee+ ]*){1,2}" + _REPORT_END.pattern)
 _MARKED = re.compile(r'[" ]*[#`]').match
 
 
@@ -136,6 +135,8 @@ def build_grid(name: str, lines: list[str], delimiter: str, complete: bool = Tru
     probe = [cells_at(index) for index in used[: len(_probe(lines[index] for index in used))]]
     reported = (at for at, row in enumerate(probe[:9]) if _REPORT_LINE.fullmatch("\t".join(row[:9]).strip()))
     top, start = _find_header(probe, used), next(reported, None)
+    while start and _REPORT_END.search("\t".join(probe[start - 1][:9])):
+        start -= 1  # a bad number does not make its line a header
     header, body = probe[top], used[top + 1 :]
     if start is not None and not any(_filled(row) >= 6 for row in probe[:start]):
         minimizers = ["minimizers", "distinct minimizers"] * (_extent(probe[start]) > 6)

@@ -1,5 +1,7 @@
 """A line for each sample and feature, as from phyloseq's psmelt, taxpasta, Kaiju or sylph."""
 
+from unicodedata import normalize
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from hypertab.io.formats.taxon_columns import Taxa
 from hypertab.io.infer import name_clues as names
 from hypertab.io.infer.value_columns import is_value, note_choice, value_column
 from hypertab.io.size_limits import check_shape
+from hypertab.wording import examples
 
 
 def long_columns(grid: Grid) -> list[int]:
@@ -44,6 +47,7 @@ def read_long(grid: Grid, _: Hints) -> Draft:
     else:
         place = grid.place(lines[again.argmax()], feature)
         raise InputError(f"{place}: this sample and feature are listed twice. Keep one line for each pair.")
+    _refuse_split_samples(grid.name, samples, rows, columns)
     check_shape(grid.name, len(samples), len(features))
     values = np.zeros((len(samples), len(features)))
     values[rows, columns] = numbers_at(grid, lines.tolist(), [value])[:, 0]
@@ -62,3 +66,15 @@ def read_long(grid: Grid, _: Hints) -> Draft:
         if grid.header[at] and telling and (text == text[first_rows][rows]).all():
             draft.fields[grid.header[at]] = list(text[first_rows])
     return draft
+
+
+def _refuse_split_samples(file: str, samples: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+    """Two spellings of one ID that share no feature are one sample, with its lines parted between them."""
+    folded = np.array([normalize("NFKC", name).casefold().rstrip(".") for name in samples])
+    for name in repeated(folded.tolist()):
+        spellings = np.flatnonzero(folded == name)
+        if not repeated(columns[np.isin(rows, spellings)].tolist()):
+            raise InputError(
+                f"{file} seems to spell one sample in several ways: {examples(samples[spellings])}. Use one "
+                "spelling or, if they are different samples, IDs that differ by more."
+            )
