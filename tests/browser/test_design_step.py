@@ -13,12 +13,6 @@ def written(study, folder):
     return folder / "counts.csv", folder / "metadata.csv"
 
 
-def keep_only(visitor, column, value):
-    visitor.pick("Samples whose", column)
-    visitor.pick("Values", value)
-    visitor.click("Apply")
-
-
 def remove_value(visitor, value):
     visitor.page.get_by_role("button", name=f"Remove {value}", exact=True).click()
     visitor.settle()
@@ -29,8 +23,8 @@ def test_the_published_crohns_analysis(visitor, shared):
     visitor.upload(*(shared / "studies/gevers").iterdir())
     visitor.sees("All 1,359 are used")
     visitor.unfold("Choose the samples")
-    keep_only(visitor, "BODY_SITE", "UBERON:ileum")
-    keep_only(visitor, "COLLECTION", "RISK")
+    visitor.choose_samples("Keep only", "BODY_SITE", "UBERON:ileum")
+    visitor.choose_samples("Keep only", "COLLECTION", "RISK")
     visitor.unfold("Choose, merge or rename the classes")
     for value in ("UC", "IC", "control"):
         remove_value(visitor, value)

@@ -11,6 +11,7 @@ from hypertab.hosting.workspace import Workspace
 from hypertab.ui.server.access import COOKIE, new_key
 from tests.browser.driving import ROOT, Visitor, free_port, serving
 from tests.hosting.support import ENDLESS, configure, finish_next, job, until
+from tests.runs.test_stored import unpacked
 
 KEY = new_key()
 
@@ -173,9 +174,8 @@ def test_a_run_of_an_earlier_version_can_be_changed_and_run_again(visitor, works
     mine = Workspace.of_browser(workspace.instance, key := new_key())
     run = mine.submit(*job())
     until(lambda: mine.run(run).state == "finished")
-    shutil.unpack_archive(ROOT / f"tests/runs/stored/{stored}.zip", tmp_path)
     shutil.rmtree(path := mine.folder(run).path)
-    shutil.copytree(tmp_path / "run", path)
+    shutil.copytree(unpacked(stored, tmp_path), path)
     before = mine.folder(run).dataset()
     with_key(visitor, key).open("runs")
     visitor.click("Change and run again")

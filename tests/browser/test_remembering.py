@@ -6,6 +6,7 @@ import pytest
 
 from hypertab.simulation import simulate_study
 from tests.browser.driving import ROOT, Visitor
+from tests.browser.test_journeys import train_without
 from tests.hosting.support import until
 
 
@@ -25,12 +26,7 @@ def study(tmp_path):
 
 def train_quickly(visitor):
     visitor.sees("Belong together")
-    visitor.go("Train")
-    visitor.unfold("Choose the models")
-    for model in ("Random forest", "XGBoost", "Support vector machine"):
-        visitor.tick(model)
-    visitor.click("Train the models")
-    visitor.sees("Download the report")
+    train_without(visitor, "Random forest", "XGBoost", "Support vector machine")
 
 
 def leave_out(visitor, column, value):

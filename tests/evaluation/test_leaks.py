@@ -15,6 +15,20 @@ from hypertab.study import Study
 from tests.studies import evaluate, metabolites, quick, several_studies, simulated
 
 
+def with_other_held_out_rows(dataset, rows):
+    """Their labels, taxa, added tables and ages are all changed."""
+    rng, y, ages = np.random.default_rng(0), dataset.y.copy(), dataset.columns["age"].numbers.copy()
+
+    def scrambled(table):
+        values = table.values.copy()
+        values[rows] = rng.integers(1, 10**6, values[rows].shape)
+        return replace(table, values=values)
+
+    y[rows], ages[rows] = 99 if dataset.continuous else 1 - y[rows], 900
+    columns = dataset.columns | {"age": replace(dataset.columns["age"], numbers=ages)}
+    return replace(scrambled(dataset), y=y, columns=columns, added=list(map(scrambled, dataset.added)))
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -32,13 +46,9 @@ def test_a_score_depends_on_neither_its_label_nor_the_other_held_out_rows(settin
         several_studies(2), quick(**{"study": "study" if "borrow_for" in settings else "none"} | settings)
     )
     fit = Fit.of("main", settings.lead_model, make_splits(dataset, settings)[0])
-    test = fit.split.test
-    values, y, ages = dataset.values.copy(), dataset.y.copy(), dataset.columns["age"].numbers.copy()
-    values[test[1:]] = np.random.default_rng(0).integers(0, 10**6, values[test[1:]].shape)
-    y[test] = 99 if dataset.continuous else 1 - y[test]
-    ages[test[1:]] = 900
-    age = replace(dataset.columns["age"], numbers=ages)
-    altered = replace(dataset, values=values, y=y, columns=dataset.columns | {"age": age})
+    altered, own = with_other_held_out_rows(dataset, fit.split.test), fit.split.test[0]
+    altered.values[own] = dataset.values[own]
+    altered.columns["age"].numbers[own] = dataset.columns["age"].numbers[own]
     before, after = (run_fit(each, settings, fit, explain=False).predicted for each in (dataset, altered))
     np.testing.assert_allclose(after[0], before[0], rtol=1e-6)
     assert not np.allclose(after[1:], before[1:])
@@ -70,20 +80,6 @@ def test_repeated_subjects_without_signal_flatter_only_when_grouping_is_switched
     study = simulated(30, effect=0, visits=4)
     assert not evaluate(study, explain=False).has_signal
     assert evaluate(study, explain=False, group="none").scores["auroc"].mean() > 0.9
-
-
-def with_other_held_out_rows(dataset, rows):
-    """Their labels, taxa, added tables and ages are all changed."""
-    rng, y, ages = np.random.default_rng(0), dataset.y.copy(), dataset.columns["age"].numbers.copy()
-
-    def scrambled(table):
-        values = table.values.copy()
-        values[rows] = rng.integers(1, 10**6, values[rows].shape)
-        return replace(table, values=values)
-
-    y[rows], ages[rows] = 99 if dataset.continuous else 1 - y[rows], 900
-    columns = dataset.columns | {"age": replace(dataset.columns["age"], numbers=ages)}
-    return replace(scrambled(dataset), y=y, columns=columns, added=list(map(scrambled, dataset.added)))
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from hypertab.taxonomy import RANKS
 from hypertab.ui.study.arrivals import is_correction
 from hypertab.ui.study.open_study import OpenStudy
 from tests.hosting.support import configure, finish_next, job
-from tests.runs.test_stored import STORED
+from tests.runs.test_stored import unpacked
 from tests.studies import quick
 
 
@@ -233,9 +233,9 @@ def test_a_table_of_the_same_samples_leaves_the_choices_alone(held):
 
 
 def test_a_study_that_a_released_version_saved_opens_with_its_choices(first, tmp_path):
-    shutil.unpack_archive(STORED / "simulated_format_3.zip", tmp_path)
-    shutil.copytree(tmp_path / "run/inputs", first.shelf.path(study_id := first.shelf.new_id()))
-    held, run = OpenStudy.from_shelf(first, study_id), RunFolder(tmp_path / "run")
+    run = RunFolder(unpacked("simulated_format_3", tmp_path))
+    shutil.copytree(run.path / "inputs", first.shelf.path(study_id := first.shelf.new_id()))
+    held = OpenStudy.from_shelf(first, study_id)
     dataset, chosen = prepare(held.reading.study, Settings(**held.choices))
     assert (dataset.samples, chosen) == (run.dataset().samples, run.settings())
     assert np.array_equal(dataset.values, run.dataset().values)

@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -30,9 +29,8 @@ from hypertab.report.sections import named_charts
 from hypertab.runs.figure_files import figures_zip, write_figures
 from hypertab.runs.folder import RunFolder
 from tests.report.awkward import AWKWARD, awkward_drawings
+from tests.runs.test_stored import unpacked
 from tests.studies import evaluate, several_studies
-
-STORED = Path(__file__).parents[1] / "runs" / "stored"
 
 
 def faults(sheet):
@@ -126,16 +124,11 @@ def test_threads_draw_the_same_and_leave_the_users_settings_alone():
         assert matplotlib.rcParams.copy() == before
 
 
-def stored_run(place):
-    shutil.unpack_archive(STORED / "simulated_format_1.zip", place)
-    return RunFolder(place / "run")
-
-
 def test_figures_are_added_to_an_old_run_and_nothing_else_changes(tmp_path):
     def contents():
         return {str(file.relative_to(folder.path)): file.read_bytes() for file in folder.path.rglob("*.*")}
 
-    folder = stored_run(tmp_path)
+    folder = RunFolder(unpacked("simulated_format_1", tmp_path))
     before, names = contents(), named_charts(folder.results())
     assert write_figures(folder) == folder.path / "figures"
     added = dict(contents().items() - before.items())
@@ -149,7 +142,7 @@ def test_figures_are_added_to_an_old_run_and_nothing_else_changes(tmp_path):
 
 
 def test_a_place_that_cannot_be_written_to_is_named(tmp_path):
-    folder = stored_run(tmp_path)
+    folder = RunFolder(unpacked("simulated_format_1", tmp_path))
     (folder.path / "figures").write_text("mine")
     with pytest.raises(InputError, match="cannot be written to"):
         write_figures(folder)
