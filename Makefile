@@ -8,8 +8,9 @@ READY := .venv/.ready
 run: $(APP)
 	$(BIN)/streamlit run app.py
 
+# Files keep their order, so the slow browser tests start first and both processes end together.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .
