@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -10,12 +11,13 @@ import urllib.request
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlparse
 
 import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120_000
+# A pattern, since a function would be asked about each of a page's many requests.
+ELSEWHERE = re.compile(r"^(?!https?://(127\.0\.0\.1|localhost)(:\d+)?/)")
 # A page looks idle from a click until the server answers it, so the last word on its socket is noted.
 NOTE_THE_TRAFFIC = """
 window.WebSocket = class extends WebSocket {
@@ -85,13 +87,11 @@ class Visitor:
     def __init__(self, browser, url, screenshots=None, theme="light", **options):
         self.url, self.screenshots, self.outside_requests = url, screenshots, []
         self.context = browser.new_context(
-            viewport={"width": 1366, "height": 800}, color_scheme=theme, **options
+            viewport={"width": 1366, "height": 800}, color_scheme=theme, reduced_motion="reduce", **options
         )
         self.context.set_default_timeout(PATIENCE)
         self.context.add_init_script(NOTE_THE_TRAFFIC)
-        self.context.route(
-            lambda address: urlparse(address).hostname not in ("127.0.0.1", "localhost"), self._refuse
-        )
+        self.context.route(ELSEWHERE, self._refuse)
         self.page = self.context.new_page()
 
     def _refuse(self, route):
