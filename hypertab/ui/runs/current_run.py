@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     Meanwhile = Callable[[RunFolder, tuple[str, ...]], None]
     """Shows what there is of a run that is training, given the models that are tested so far."""
 
-_POLL_SECONDS, _POLL_SECONDS_IN_A_QUEUE, _REDRAW_SECONDS = 0.4, 2, 5
+_POLL_SECONDS, _POLL_SECONDS_IN_A_LONG_WAIT, _POLL_SECONDS_IN_A_QUEUE = 0.4, 1, 2
+_REDRAW_SECONDS, _LONG_WAIT_SECONDS = 5, 10
 
 
 def submit(dataset: "Dataset", settings: "Settings") -> None:
@@ -104,8 +105,9 @@ def status(run: Run, places: dict[str, int]) -> str:
 def _show_unfinished(run: Run, meanwhile: "Meanwhile | None") -> NoReturn:
     if run.state in UNDER_WAY:
         tested = _tested(run) if meanwhile else None
-        every = _poll_seconds(run, access.workspace().places())
-        st.fragment(_show_progress, run_every=every)(run.id, tested, time.monotonic(), every)
+        far_back = _is_far_back(run, access.workspace().places())
+        every = _POLL_SECONDS_IN_A_QUEUE if far_back else _poll_seconds(run, bool(tested))
+        st.fragment(_show_progress, run_every=every)(run.id, tested, time.monotonic(), far_back)
         if meanwhile and tested:
             meanwhile(access.workspace().folder(run.id), tested)
         st.stop()
@@ -136,17 +138,23 @@ def run_design(folder: "RunFolder") -> tuple["Dataset", "Settings"]:
     return state.memo("run design", folder, lambda: (folder.dataset(), folder.settings()))
 
 
-def _poll_seconds(run: Run, places: dict[str, int]) -> float:
-    """Only the run whose results are about to come is worth watching closely."""
-    return _POLL_SECONDS_IN_A_QUEUE if places.get(run.id, 1) > 1 else _POLL_SECONDS
+def _poll_seconds(run: Run, has_result: bool) -> float:
+    """Each look takes the processor from the training, so only a result that is near is watched closely."""
+    long_wait = has_result and (run.seconds_left or 0) > _LONG_WAIT_SECONDS
+    return _POLL_SECONDS_IN_A_LONG_WAIT if long_wait else _POLL_SECONDS
 
 
-def _show_progress(run_id: str, tested: tuple[str, ...] | None, drawn: float, every: float) -> None:
+def _is_far_back(run: Run, places: dict[str, int]) -> bool:
+    return places.get(run.id, 1) > 1
+
+
+def _show_progress(run_id: str, tested: tuple[str, ...] | None, drawn: float, far_back: bool) -> None:
     run, workspace = _still_there(run_id), access.workspace()
     places = workspace.places()
     # Drawing takes the processor from the training, so further models' scores are added only now and then.
     due = tested is not None and (not tested or time.monotonic() - drawn > _REDRAW_SECONDS)
-    if run.state not in UNDER_WAY or _poll_seconds(run, places) != every or (due and _tested(run) != tested):
+    moved_up = _is_far_back(run, places) != far_back
+    if run.state not in UNDER_WAY or moved_up or (due and _tested(run) != tested):
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(run.done, literal(status(run, places)))
