@@ -106,7 +106,7 @@ def _show_unfinished(run: Run, meanwhile: "Meanwhile | None") -> NoReturn:
     if run.state in UNDER_WAY:
         tested = _tested(run) if meanwhile else None
         far_back = _is_far_back(run, access.workspace().places())
-        every = _POLL_SECONDS_IN_A_QUEUE if far_back else _poll_seconds(run, bool(tested))
+        every = _poll_seconds(run, far_back, has_result=bool(tested))
         st.fragment(_show_progress, run_every=every)(run.id, tested, time.monotonic(), far_back)
         if meanwhile and tested:
             meanwhile(access.workspace().folder(run.id), tested)
@@ -138,8 +138,10 @@ def run_design(folder: "RunFolder") -> tuple["Dataset", "Settings"]:
     return state.memo("run design", folder, lambda: (folder.dataset(), folder.settings()))
 
 
-def _poll_seconds(run: Run, has_result: bool) -> float:
+def _poll_seconds(run: Run, far_back: bool, has_result: bool) -> float:
     """Each look takes the processor from the training, so only a result that is near is watched closely."""
+    if far_back:
+        return _POLL_SECONDS_IN_A_QUEUE
     long_wait = has_result and (run.seconds_left or 0) > _LONG_WAIT_SECONDS
     return _POLL_SECONDS_IN_A_LONG_WAIT if long_wait else _POLL_SECONDS
 
@@ -153,8 +155,8 @@ def _show_progress(run_id: str, tested: tuple[str, ...] | None, drawn: float, fa
     places = workspace.places()
     # Drawing takes the processor from the training, so further models' scores are added only now and then.
     due = tested is not None and (not tested or time.monotonic() - drawn > _REDRAW_SECONDS)
-    moved_up = _is_far_back(run, places) != far_back
-    if run.state not in UNDER_WAY or moved_up or (due and _tested(run) != tested):
+    moved = _is_far_back(run, places) != far_back
+    if run.state not in UNDER_WAY or moved or (due and _tested(run) != tested):
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(run.done, literal(status(run, places)))
